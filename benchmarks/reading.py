@@ -45,6 +45,8 @@ def files(rng):
     yield "200,000 rows", large, {}, {}
     yield "with decimal commas", large, european, european
     yield "with quoted text", large.fillna(0), {"quoting": csv.QUOTE_NONNUMERIC}, {}
+    yield "with every cell quoted", large, {"quoting": csv.QUOTE_ALL}, {}
+    yield "with Windows line ends", large, {"lineterminator": "\r\n"}, {}
     ratings = pd.DataFrame(rng.integers(1, 8, (200_000, 40))).add_prefix("q")
     yield "40 ratings", ratings, {}, {}
     yield "17 digits", pd.DataFrame(rng.normal(size=(200_000, 10))).add_prefix("x"), {}, {}

@@ -14,9 +14,8 @@ from coursekit.tables.shapes import distinct_shapes
 # Unicode sets these characters aside for a program's own use. Two stand in for a separator and a
 # line break inside a cell. The third marks a number that a workbook stored as a number.
 INNER_SEPARATOR, INNER_BREAK, STORED = "\ufdd0", "\ufdd1", "\ufdd2"
-BLOCK_BYTES = 250_000
+BLOCK_BYTES = 250_000  # Few enough to stay in the processor's cache.
 BLOCK_CELLS = 200_000
-SHAPE_CELLS = 50_000  # Few enough to stay in the processor's cache.
 
 
 class Grid:
@@ -34,7 +33,7 @@ class Grid:
 
     def widths(self) -> NDArray[np.intp]:
         characters, counts = np.frombuffer(self.data, np.uint8), []
-        for ends in self._blocks(max(len(self) * BLOCK_BYTES // len(self.data), 1)):
+        for ends in self._small_blocks():
             separators = characters[ends[0] : ends[-1]] == ord(self.separator)
             counts.append(np.add.reduceat(separators, ends[:-1] - ends[0], dtype=np.int32))
         return np.concatenate(counts, dtype=np.intp) + 1
@@ -68,7 +67,7 @@ class Grid:
     def shapes(self, places: list[int]) -> dict[int, set[str]]:
         """The distinct shapes in each of these columns."""
         width, pairs = len(self.raw(1)), set[tuple[int, bytes]]()
-        for ends in self._blocks(max(SHAPE_CELLS // width, 1)) if places else ():
+        for ends in self._small_blocks() if places else ():
             block = self.data[ends[0] : ends[-1]]
             pairs.update(distinct_shapes(block, self.separator, width, places))
         found: dict[int, list[str]] = {place: [] for place in places}
@@ -97,6 +96,9 @@ class Grid:
                 keep_default_na=False,
                 decimal=decimal,
             )
+
+    def _small_blocks(self) -> Iterator[NDArray[np.intp]]:
+        return self._blocks(max(len(self) * BLOCK_BYTES // len(self.data), 1))
 
     def _blocks(self, rows: int) -> Iterator[NDArray[np.intp]]:
         """The ``ends`` of this many rows at a time."""

@@ -75,6 +75,12 @@ def read_table(
         chosen = name_columns(list(table.titles.values()), names)
         places = dict(zip(table.titles, chosen, strict=True))
         return type_columns(table.body, places, text_columns(text, chosen), codes, decimal)
+    except UnicodeDecodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end + 20].decode("ascii", "replace")
+        raise ValueError(
+            f"{path.name}: the text near {near!r} is not in the same encoding as the rest, or as "
+            'encoding= names. Retype it, or name the right one, as in encoding="cp1250".'
+        ) from None
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
 

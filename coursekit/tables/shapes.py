@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 Positions = NDArray[np.intp]
@@ -11,7 +10,7 @@ Positions = NDArray[np.intp]
 # Cells are compared eight bytes at a time, as integers. Row n of KEEP masks all but n bytes.
 LONGEST_COMPARED = 24
 KEEP = 255 * np.tri(LONGEST_COMPARED + 1, LONGEST_COMPARED, -1, np.uint8)
-FEW = 1000  # A hash table is quickest if it starts small.
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio.
 
 
 def shape(cell: str) -> str:
@@ -45,7 +44,7 @@ def _shaped(characters: NDArray[np.uint8]) -> bytes:
 
 
 def _without_repeats(data: bytes, starts: Positions, lengths: Positions) -> Positions:
-    """An example of each cell in each column, and every cell that is too long to compare.
+    """At least one example of each cell in each column, and every cell too long to compare.
 
     Cells are numbered along the rows, as in ``starts.ravel()``.
     """
@@ -54,18 +53,21 @@ def _without_repeats(data: bytes, starts: Positions, lengths: Positions) -> Posi
     windows = np.ndarray(len(data), f"V{size}", data + bytes(size), strides=1)
     cells = windows[starts.ravel()].view(np.uint64).reshape(starts.size, -1)
     cells &= KEEP[:, :size].view(np.uint64).take(lengths.ravel(), axis=0, mode="clip")
-    long, width = lengths.ravel() > size, starts.shape[1]
-    # Most cells are like the one above, which is the quickest thing to see.
-    unlike = np.zeros_like(long)
-    unlike[:width] = True
-    for part in cells.T:
-        unlike[width:] |= part[width:] != part[:-width]
-    left = np.flatnonzero(unlike)
-    kinds = np.tile(np.arange(width), len(starts))[left]
-    for part in cells.take(left, axis=0).T:
-        codes, distinct = pd.factorize(part, size_hint=FEW)
-        kinds = kinds * len(distinct) + codes
-    codes, distinct = pd.factorize(kinds, size_hint=FEW)
-    examples = np.empty_like(distinct)
-    examples[codes] = left
-    return np.concatenate([examples, np.flatnonzero(long)])
+    # Like cells share a slot only if they share a column. The last to arrive is the slot's example.
+    slots = (_hashed(cells).reshape(starts.shape) + np.arange(starts.shape[1])).ravel()
+    numbers = np.arange(starts.size)
+    examples = np.empty(slots.max() + 1, np.intp)
+    examples[slots] = numbers
+    example = examples.take(slots)
+    kept = (example == numbers) | (lengths.ravel() >= size)
+    for part in (cells != cells.take(example, axis=0)).T:
+        kept |= part
+    return np.flatnonzero(kept)
+
+
+def _hashed(cells: NDArray[np.uint64]) -> Positions:
+    """A number below 65,536 for each row, by Fibonacci hashing."""
+    mixed = cells[:, 0] * GOLDEN
+    for part in cells.T[1:]:
+        mixed = (mixed + part) * GOLDEN
+    return (mixed >> np.uint64(48)).view(np.intp)

@@ -62,7 +62,9 @@ def _numbers(body: Grid, cells: NDArray, gaps: set[str], mark: str) -> Floats:
 
 
 def _words(body: Grid, cells: NDArray, gaps: set[str]) -> NDArray[np.object_]:
-    codes, distinct = pd.factorize(cells)
-    words = np.array(body.text(distinct.tolist()), object)
-    words[[word in gaps for word in words]] = None
-    return words[codes]
+    raw = list(dict.fromkeys(cells.tolist()))
+    typed = body.text(raw)
+    if typed == raw and gaps.isdisjoint(typed):
+        return cells
+    words = {cell: None if word in gaps else word for cell, word in zip(raw, typed, strict=True)}
+    return np.array([words[cell] for cell in cells.tolist()], object)

@@ -1,9 +1,10 @@
 import re
+from itertools import product
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coursekit.tables.shapes import distinct_shapes, shape
+from coursekit.tables.shapes import LONGEST_COMPARED, distinct_shapes, shape
 
 # Cells that differ only at their ends, on either side of each length at which bytes are compared.
 cells = st.builds(
@@ -22,6 +23,17 @@ def test_every_shape_is_found_in_its_own_column(rows, places):
     data = "".join(";".join(row) + "\n" for row in rows).encode()
     expected = {(place, plain_shape(row[place]).encode()) for row in rows for place in places}
     assert set(distinct_shapes(data, ";", 3, places)) == expected
+
+
+def test_shapes_that_share_a_slot_are_all_found():
+    words = ["".join(letters) for letters in product("abcdefghij", repeat=5)]
+    found = distinct_shapes("\n".join([*words, ""]).encode(), ";", 1, [0])
+    assert sorted(cell.decode() for _, cell in found) == words
+
+
+def test_a_cell_is_not_taken_for_the_start_of_a_longer_one():
+    cells = [b"a" * LONGEST_COMPARED, b"a" * LONGEST_COMPARED + b"b"]
+    assert [cell for _, cell in distinct_shapes(b"\n".join([*cells, b""]), ";", 1, [0])] == cells
 
 
 def test_only_a_zero_that_starts_a_run_is_kept():

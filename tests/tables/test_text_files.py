@@ -3,6 +3,7 @@ import pytest
 
 from coursekit import read_table
 from coursekit.tables import limits
+from coursekit.tables.grid import BLOCK_BYTES
 
 CLEAN = "id,arm,score\n007,None,3.5\n012,Zoë,\n130,None,-1204.25\n"
 EXPECTED = pd.DataFrame(
@@ -38,8 +39,20 @@ def test_a_short_file_keeps_its_accents(read, word, encoding):
     assert read(f"id,name\n1,{word}\n", encoding).to_dict("list") == {"id": [1], "name": [word]}
 
 
-def test_one_accent_at_the_end_of_a_long_file(read):
-    assert read("id,name\n" + "1,Bob\n" * 50_000 + "2,Renée\n", "cp1252").name.iloc[-1] == "Renée"
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+@pytest.mark.parametrize("place", [BLOCK_BYTES - 1, BLOCK_BYTES, 2 * BLOCK_BYTES - 1, 900_000])
+def test_one_accent_late_in_a_long_file(read, place, encoding):
+    # Wherever the file is cut, what follows starts as a sound file does.
+    opening = "name\n" + "ID3" * (place // 3)
+    lines = opening[:place] + "é\nRenee\n"
+    assert read(lines, encoding).name.str[-1].tolist() == ["é", "e"]
+
+
+def test_a_late_row_in_another_encoding_is_shown(tmp_path):
+    path = tmp_path / "joined.csv"
+    path.write_bytes(("id,arm\n" + "1,traité\n" * 99_000).encode() + "2,témoin\n".encode("cp1252"))
+    with pytest.raises(ValueError, match="near '.*t�moin.*' is not in the same encoding"):
+        read_table(path)
 
 
 def test_another_encoding_can_be_named(read):
