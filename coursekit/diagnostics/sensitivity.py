@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +95,7 @@ def scan(excess: Callable[[float], float], low: float, high: float) -> Scan:
         raise refusal
     values |= _turning_points(excess, values)
     settings, found = sorted(values), []
-    for a, b in zip(settings, settings[1:], strict=False):
+    for a, b in pairwise(settings):
         if (values[a] > 0) != (values[b] > 0):
             found.append(scipy.optimize.brentq(excess, a, b, xtol=(b - a) * 1e-9))
     return Scan(found, settings[0], settings[-1])

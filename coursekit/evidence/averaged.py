@@ -1,4 +1,4 @@
-"""Evidence whose likelihood is an average over one or two other unknowns."""
+"""Evidence whose likelihood is an average over another unknown, such as a control arm's rate."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -12,8 +12,6 @@ from coursekit.evidence.base import Evidence, exponentiated
 from coursekit.numerics.quadrature import log_sum
 from coursekit.validate import Array
 
-SIDES = np.array([-1, 1])
-
 
 def _plus(given: LogDensity, prior: Distribution, x: Array, rest: Array) -> Array:
     return given(x, rest) + prior.log_density(x, rest)[:, None]
@@ -21,14 +19,13 @@ def _plus(given: LogDensity, prior: Distribution, x: Array, rest: Array) -> Arra
 
 @dataclass(frozen=True)
 class WithPrior(Joint):
+    """The likelihood times the quantity's prior."""
+
     likelihood: Joint
     prior: Distribution
 
     def given(self, grid: Grid) -> LogDensity:
         return partial(_plus, self.likelihood.given(grid), self.prior)
-
-    def marginal(self, name: str, fit: Marginal) -> Distribution:
-        return self.likelihood.marginal(name, fit)
 
 
 class Averaged(Evidence, Joint):
@@ -36,29 +33,30 @@ class Averaged(Evidence, Joint):
 
     grid: Grid
 
-    def at_points(self, values: Array, log_chances: Array) -> Cells:
-        """The joint of the other unknowns with a quantity that takes only these values."""
+    def at(self, value: float) -> Cells:
+        """What is known of the other unknown, if the quantity has this value."""
+        x = np.array([value])
 
         def log_cells(grid: Grid) -> Array:
-            return self.given(grid)(values, 1 - values) + grid.log_weights + log_chances[:, None]
+            return self.given(grid)(x, 1 - x) + grid.log_weights
 
-        grid = self.grid.settled(lambda grid: log_sum(log_cells(grid), 0))
-        return Cells(values, grid, log_cells(grid))
+        grid = self.grid.settled(lambda grid: log_cells(grid)[0])
+        return Cells(x, grid, log_cells(grid))
 
     @cached_property
     def _reach(self) -> Array:
-        """Beyond this a value is only probed for its tail, which the usual nodes can show."""
+        """Values beyond these are asked for only to probe a tail, and the first grid will do."""
         link = self.quantity.link
         low, high = link.forward(self.landmarks()[[0, -1]])
-        return link.back(np.array([low, high]) + min(6e4 * (high - low), link.reach / 14) * SIDES)[
-            0
-        ]
+        margin = min(6e4 * (high - low), link.reach / 14)
+        return link.back(np.array([low - margin, high + margin]))[0]
 
     def log_chance(self, x: Array, rest: Array) -> Array:
-        # Where the other unknowns lie depends on the quantity, so distant values get nodes that
-        # suit them.
+        # Where the other unknown lies depends on the quantity. So each value waits for a grid that
+        # suits it, and the grid is moved to the first value that is still waiting.
         logs = averaged(self.given(self.grid), self.grid.log_weights, x, rest)
-        waiting = np.flatnonzero((x > self._reach[0]) & (x < self._reach[1]))
+        lowest, highest = self._reach
+        waiting = np.flatnonzero((x > lowest) & (x < highest))
         waiting, grid = waiting[x[waiting].argsort()], self.grid
         while waiting.size:
             batch = waiting[:500]
@@ -67,12 +65,12 @@ class Averaged(Evidence, Joint):
             logs[batch[done]] = log_sum(cells[done])
             waiting = np.r_[batch[~done], waiting[500:]]
             if not done.all():
-                _, grid, cells = self.at_points(x[waiting[:1]], np.zeros(1))
+                _, grid, cells = self.at(x[waiting[0]])
                 logs[waiting[0]], waiting = log_sum(cells[0]), waiting[1:]
         return logs
 
     def joined(self, prior: Distribution) -> Marginal:
-        """The posterior under a continuous prior, which knows the other unknowns' too."""
+        """The posterior under a continuous prior, which knows the other unknown's too."""
         marks = np.concatenate([prior.landmarks(), self.landmarks()])
         return Marginal(WithPrior(self, prior), self.grid, prior.support(), marks)
 

@@ -1,9 +1,12 @@
 """One arm's count: of successes in trials, or of events over an exposure."""
 
 import math
+from abc import abstractmethod
 from dataclasses import dataclass, field
+from typing import ClassVar, Self
 
 import numpy as np
+import scipy
 from scipy import special
 
 from coursekit import validate
@@ -13,7 +16,7 @@ from coursekit.distributions.families import Gamma, GammaShaped
 from coursekit.evidence.base import Evidence, Markers
 from coursekit.evidence.curves import BinomialCurve, Curve, PoissonCurve
 from coursekit.evidence.model import Model, Reading
-from coursekit.evidence.quantities import Proportion, Rate
+from coursekit.evidence.quantities import Proportion, Rate, RatioKind
 from coursekit.evidence.quantity import Price
 from coursekit.evidence.study import SIMULATIONS, Prediction, Reference, Surprise
 from coursekit.evidence.words import Words
@@ -23,8 +26,60 @@ from coursekit.validate import Array, show
 Z = 1.959963984540054  # the middle 95% of a Normal lies within this many SDs
 
 
+class Count(Evidence):
+    """What the two kinds share, and what ``TwoArms`` asks of an arm.
+
+    Attributes:
+        family: The count's distribution, by name.
+        ratio_kind: What is compared when two arms are: their odds, or their rates.
+        treated_rate: A treated arm's rate, as a formula in the control arm's and their ratio.
+    """
+
+    family: ClassVar[str]
+    ratio_kind: ClassVar[RatioKind]
+    treated_rate: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def cells(self) -> Array:
+        """The counts whose reciprocals add up to the variance of its log odds or log rate."""
+
+    @abstractmethod
+    def fraction(self, extra: float) -> tuple[float, float]:
+        """The top and bottom of its odds or rate, with ``extra`` added to each cell."""
+
+    @abstractmethod
+    def exact_ratio(self, control: Self) -> tuple[float, float, float]:
+        """Its ratio to a control arm, and exact 95% limits, when one of their cells is empty."""
+
+    @abstractmethod
+    def simulated(self, rates: Array, rng: np.random.Generator) -> Array:
+        """The rate that a study of this size might observe, at each true rate."""
+
+    @abstractmethod
+    def gap_units(self, words: Words) -> str:
+        """The units of the difference between two arms' rates."""
+
+    @abstractmethod
+    def what_is_counted(self, words: Words) -> str:
+        """The things that the model treats as independent."""
+
+    @abstractmethod
+    def reading(self, rate: str) -> Reading:
+        """The count for the code writers, given a formula for its rate."""
+
+    def landmarks(self) -> Array:
+        return self.normalised().landmarks()
+
+    def describe(self, words: Words) -> str:
+        return f"The count, {self.summary()}, is modelled as {self.family}."
+
+    def model(self, prior: Distribution) -> Model:
+        return self.quantity.model(prior, [self.reading("rate")])
+
+
 @dataclass(frozen=True, repr=False)
-class Successes(Evidence):
+class Successes(Count):
     """Successes in independent trials that share one chance of success: a binomial likelihood.
 
     >>> ck.Successes(3, trials=12).normalised()
@@ -34,6 +89,9 @@ class Successes(Evidence):
     successes: int
     trials: int
     quantity = Proportion()
+    family = "binomial"
+    ratio_kind = "odds"
+    treated_rate = "baseline * ratio / (1 - baseline + baseline * ratio)"
 
     def __post_init__(self) -> None:
         successes = validate.count("successes", self.successes)
@@ -55,9 +113,6 @@ class Successes(Evidence):
 
     def normalised(self) -> Distribution:
         return Beta(self.successes + 1, self.failures + 1)
-
-    def landmarks(self) -> Array:
-        return self.normalised().landmarks()
 
     def conjugate(self, prior: Distribution, power: float) -> Distribution | None:
         if not isinstance(prior, Beta) or prior.support() != UNIT:
@@ -102,11 +157,7 @@ class Successes(Evidence):
     def summary(self) -> str:
         return f"{self.successes:,} in {self.trials:,}"
 
-    def describe(self, words: Words) -> str:
-        return f"The count, {self.summary()}, is modelled as binomial."
-
     def simulated(self, rates: Array, rng: np.random.Generator) -> Array:
-        """The proportion that a study of this size might observe, at each true rate."""
         return rng.binomial(self.trials, rates.clip(0, 1)) / self.trials
 
     def predict(self, prior: Distribution, words: Words, rng: np.random.Generator) -> Prediction:
@@ -129,15 +180,29 @@ class Successes(Evidence):
     def reading(self, rate: str) -> Reading:
         return Reading("binomial", rate, self.successes, self.trials)
 
-    def model(self, prior: Distribution) -> Model:
-        return self.quantity.model(prior, [self.reading("rate")])
+    @property
+    def cells(self) -> Array:
+        return np.array([self.successes, self.failures])
+
+    def fraction(self, extra: float) -> tuple[float, float]:
+        return self.successes + extra, self.failures + extra
+
+    def exact_ratio(self, control: Self) -> tuple[float, float, float]:
+        exact = scipy.stats.contingency.odds_ratio([self.cells, control.cells])
+        return exact.statistic, *exact.confidence_interval()
+
+    def gap_units(self, words: Words) -> str:
+        return "percentage points"
+
+    def what_is_counted(self, words: Words) -> str:
+        return words.observations
 
     def __repr__(self) -> str:
         return f"Successes({self.successes}, trials={self.trials})"
 
 
 @dataclass(frozen=True, repr=False)
-class Events(Evidence):
+class Events(Count):
     """A Poisson count over some exposure. The quantity is the rate per unit of exposure.
 
     >>> ck.update(ck.Gamma(2, rate=10), ck.Events(5, exposure=94.3))
@@ -147,6 +212,9 @@ class Events(Evidence):
     events: int
     exposure: float = field(kw_only=True)
     quantity = Rate()
+    family = "Poisson"
+    ratio_kind = "rate"
+    treated_rate = "baseline * ratio"
 
     def __post_init__(self) -> None:
         events = validate.count("events", self.events)
@@ -158,9 +226,6 @@ class Events(Evidence):
 
     def normalised(self) -> Distribution:
         return Gamma(self.events + 1, rate=self.exposure)
-
-    def landmarks(self) -> Array:
-        return self.normalised().landmarks()
 
     def conjugate(self, prior: Distribution, power: float) -> Distribution | None:
         if not isinstance(prior, GammaShaped):
@@ -185,17 +250,12 @@ class Events(Evidence):
     def summary(self) -> str:
         return f"{self.events:,} in an exposure of {show(self.exposure)}"
 
-    def describe(self, words: Words) -> str:
-        return f"The count, {self.summary()}, is modelled as Poisson."
-
     def simulated(self, rates: Array, rng: np.random.Generator) -> Array:
-        """The rate that a study of this size might observe, at each true rate."""
         return rng.poisson((rates * self.exposure).clip(0, 1e15)) / self.exposure
 
     def predict(self, prior: Distribution, words: Words, rng: np.random.Generator) -> Prediction:
         observed = self.simulated(prior.rvs(10 * SIMULATIONS, rng), rng)
-        label = f"the observed rate ({words.units or 'per unit of exposure'})"
-        return Prediction(observed, label, (0, math.inf))
+        return Prediction(observed, f"the observed rate ({self.gap_units(words)})", (0, math.inf))
 
     def prices(self, prior: Distribution, words: Words) -> list[Price]:
         against = f", against {show(self.exposure)} in the study"
@@ -212,8 +272,26 @@ class Events(Evidence):
     def reading(self, rate: str) -> Reading:
         return Reading("poisson", rate, self.events, self.exposure)
 
-    def model(self, prior: Distribution) -> Model:
-        return self.quantity.model(prior, [self.reading("rate")])
+    @property
+    def cells(self) -> Array:
+        return np.array([self.events])
+
+    def fraction(self, extra: float) -> tuple[float, float]:
+        return self.events + extra, self.exposure
+
+    def exact_ratio(self, control: Self) -> tuple[float, float, float]:
+        # Given their total, the events fall between the arms as a binomial.
+        share = Beta(1, self.events + control.events).ppf(0.975)
+        odds, exposures = share / (1 - share), control.exposure / self.exposure
+        if self.events == 0:
+            return 0, 0, odds * exposures
+        return math.inf, exposures / odds, math.inf
+
+    def gap_units(self, words: Words) -> str:
+        return words.units or "per unit of exposure"
+
+    def what_is_counted(self, words: Words) -> str:
+        return "events"
 
     def __repr__(self) -> str:
         return f"Events({self.events}, exposure={show(self.exposure)})"

@@ -44,7 +44,9 @@ class Unknown(NamedTuple):
 def centre_and_spread(belief: Distribution) -> tuple[float, float]:
     """Like a mean and an SD, but from the quartiles, so that the tails play no part."""
     low, middle, high = belief.ppf([0.25, 0.5, 0.75])
-    return float(middle), float(high - low) / 1.3489795003921634 or belief.std() or 1.0
+    spread = float(high - low) / 1.3489795003921634  # A Normal's quartiles are this many SDs apart.
+    # A discrete belief can have both quartiles on one value.
+    return float(middle), spread or belief.std() or 1.0
 
 
 class Quantity(ABC):
@@ -161,11 +163,11 @@ class Quantity(ABC):
         return self.no_effect > threshold if claim == "above" else self.no_effect < threshold
 
     def sceptic(self, claim: Claim, threshold: float, size: float) -> Distribution:
-        """A prior that bets at least three to one against the claim, and is at most this size.
+        """A prior that gives the claim at most 25%, and is at most this size.
 
         Where it can, it is the usual sceptic (Spiegelhalter, Freedman and Parmar 1994), who expects
         no effect and gives the claim 5%. When the threshold is near no effect, that one would be
-        too firm for any study to convince. Then the size is kept, and the odds are shortened.
+        too firm for any study to convince. Then it has this size, and gives the claim more.
         """
         nothing = self.no_effect
         if nothing is None or self.centred(nothing, size).chance(claim, threshold) > 0.25:

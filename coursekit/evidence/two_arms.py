@@ -5,39 +5,29 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-import scipy
 
 from coursekit import validate
 from coursekit.distributions.adapter import Prior, continuous
 from coursekit.distributions.base import Distribution, LogDensity
-from coursekit.distributions.bounded import Beta
 from coursekit.distributions.families import LogNormal
 from coursekit.distributions.grid import Axis, Grid
 from coursekit.evidence.averaged import Averaged
 from coursekit.evidence.base import Markers
-from coursekit.evidence.counts import Events, Successes, Z
+from coursekit.evidence.counts import Count, Successes, Z
 from coursekit.evidence.model import Model, Summaries
-from coursekit.evidence.quantities import Multiplier, RatioKind
+from coursekit.evidence.quantities import Multiplier
 from coursekit.evidence.quantity import Price, Unknown
 from coursekit.evidence.study import SIMULATIONS, Prediction, Reference, Surprise
 from coursekit.evidence.words import UNBOUNDED_RATIO, Words, independent_in_each_arm
 from coursekit.validate import Array, Unanswerable, show
 
-Count = Successes | Events
-MOST_LOPSIDED = 60
+MOST_LOPSIDED = 60  # the baseline's SD, over its SD at any one ratio
 
 
 def _on_link(arm: Count, belief: Distribution) -> tuple[float, float]:
     """A belief about an arm's rate as a centre and an SD, on the logit or log scale."""
     low, middle, high = arm.quantity.link.forward(belief.ppf([0.158655, 0.5, 0.841345]))
     return float(middle), float(high - low) / 2
-
-
-def _cells(arm: Count) -> tuple[Array, float]:
-    """The counts whose reciprocals add up to the variance of its log odds or rate; its divisor."""
-    if isinstance(arm, Successes):
-        return np.array([arm.successes, arm.failures]), arm.failures
-    return np.array([arm.events]), arm.exposure
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -86,8 +76,7 @@ class TwoArms(Averaged):
 
     @cached_property
     def quantity(self) -> Multiplier:
-        kind: RatioKind = "odds" if isinstance(self.control, Successes) else "rate"
-        return Multiplier(kind, max(self._control_belief.median(), 1e-12))
+        return Multiplier(self.control.ratio_kind, max(self._control_belief.median(), 1e-12))
 
     @cached_property
     def _spreads(self) -> tuple[float, float]:
@@ -120,13 +109,16 @@ class TwoArms(Averaged):
         rates, rests, _ = self.treated.quantity.link.back(moved)
         return self.treated.log_chance(rates, rests) + log_control
 
+    @property
+    def _cells(self) -> Array:
+        return np.r_[self.treated.cells, self.control.cells]
+
     def _rough(self, extra: float) -> tuple[float, float]:
         """The log ratio and its standard error, with ``extra`` added to every count."""
-        (treated, over), (control, under) = _cells(self.treated), _cells(self.control)
-        if isinstance(self.control, Successes):
-            over, under = over + extra, under + extra
-        estimate = math.log((treated[0] + extra) / over * under / (control[0] + extra))
-        return estimate, math.sqrt((1 / (np.r_[treated, control] + extra)).sum())
+        treated, over = self.treated.fraction(extra)
+        control, under = self.control.fraction(extra)
+        estimate = math.log(treated / over * under / control)
+        return estimate, math.sqrt((1 / (self._cells + extra)).sum())
 
     def landmarks(self) -> Array:
         estimate, se = self._rough(0.5)
@@ -135,19 +127,16 @@ class TwoArms(Averaged):
         return np.exp(estimate + se * np.linspace(-5, 5, count))
 
     @cached_property
-    def _nearly_flat(self) -> Distribution:
+    def _flat(self) -> Distribution:
         # With no events in an arm, the likelihood levels off and has no area of its own.
         return self.joined(LogNormal(self._rough(0.5)[0], 10))
-
-    def normalised(self) -> Distribution:
-        return self._nearly_flat
 
     @property
     def size(self) -> float:
         """The information about the log ratio if the arms are alike, which no empty cell upsets."""
-        (treated, _), (control, _) = _cells(self.treated), _cells(self.control)
+        pooled = self.treated.cells + self.control.cells + 0.5
         share = self.treated.size / (self.treated.size + self.control.size)
-        return float(share * (1 - share) / (1 / (treated + control + 0.5)).sum())
+        return float(share * (1 - share) / (1 / pooled).sum())
 
     def tail_markers(self) -> Markers:
         """From the arms' own markers, so that the baseline's prior plays no part."""
@@ -177,11 +166,11 @@ class TwoArms(Averaged):
         return f"{self.treated.summary()} against {self.control.summary()}"
 
     def describe(self, words: Words) -> str:
-        family = "binomial" if isinstance(self.control, Successes) else "Poisson"
         return (
             f"The counts, {self.treated.summary()} with treatment and {self.control.summary()} "
-            f"without, are modelled as {family}. The unknowns are the {self.quantity.name} and "
-            "the control arm's rate (the baseline), which is integrated out."
+            f"without, are modelled as {self.control.family}. The unknowns are the "
+            f"{self.quantity.name} and the control arm's rate (the baseline), which is integrated "
+            "out."
         )
 
     def predict(
@@ -195,9 +184,7 @@ class TwoArms(Averaged):
             moved = link.forward(rates) + np.log(prior.rvs(count, rng))
             treated = self.treated.simulated(link.back(moved.clip(-700, 700))[0], rng)
         gaps = self.control.quantity.factor * (treated - self.control.simulated(rates, rng))
-        units = words.units or "per unit of exposure"
-        if isinstance(self.control, Successes):
-            units = "percentage points"
+        units = self.control.gap_units(words)
         return Prediction(gaps, f"the observed gap, treated minus control ({units})")
 
     def prices(self, prior: Distribution, words: Words) -> list[Price]:
@@ -220,7 +207,7 @@ class TwoArms(Averaged):
 
     def in_practice(self, belief: Distribution, words: Words) -> str:
         # A prior that holds the ratio back moves the baseline too, towards the treated arm.
-        at_median = self.at_points(np.array([belief.median()]), np.zeros(1))
+        at_median = self.at(belief.median())
         baseline = max(at_median.marginal("baseline").median(), 1e-12)
         return replace(self.quantity, baseline=baseline).in_practice(belief, words)
 
@@ -228,34 +215,20 @@ class TwoArms(Averaged):
         return data in (self, self.treated, self.control)
 
     def reference(self) -> Reference | None:
-        (treated, _), (control, _) = _cells(self.treated), _cells(self.control)
-        if treated.all() and control.all():
+        if self._cells.all():
             estimate, se = self._rough(0)
             return Reference("Wald interval", *np.exp(estimate + Z * se * np.array([0, -1, 1])))
-        if not (treated + control).all():
+        if not (self.treated.cells + self.control.cells).all():
             return None
-        if isinstance(self.control, Successes):
-            exact = scipy.stats.contingency.odds_ratio([treated, control])
-            return Reference("exact interval", exact.statistic, *exact.confidence_interval())
-        # Given their total, the events fall between the arms as a binomial.
-        share = Beta(1, treated[0] + control[0]).ppf(0.975)
-        odds, exposures = share / (1 - share), self.control.size / self.treated.size
-        if treated[0] == 0:
-            return Reference("exact interval", 0, 0, odds * exposures)
-        return Reference("exact interval", math.inf, exposures / odds, math.inf)
+        return Reference("exact interval", *self.treated.exact_ratio(self.control))
 
     def cautions(self, words: Words) -> list[str]:
-        counted = words.observations if isinstance(self.control, Successes) else "events"
-        found = [independent_in_each_arm(counted)]
-        if not all(_cells(arm)[0].all() for arm in (self.treated, self.control)):
-            found.append(UNBOUNDED_RATIO)
-        return found
+        independent = independent_in_each_arm(self.control.what_is_counted(words))
+        return [independent] if self._cells.all() else [independent, UNBOUNDED_RATIO]
 
     def model(self, prior: Distribution) -> Model:
-        treated = "baseline * ratio"
-        if isinstance(self.control, Successes):
-            treated += " / (1 - baseline + baseline * ratio)"
-        readings = [self.treated.reading(treated), self.control.reading("baseline")]
+        treated, control = self.treated, self.control
+        readings = [treated.reading(treated.treated_rate), control.reading("baseline")]
         return Summaries({"ratio": prior, "baseline": self.baseline}, readings)
 
     def __repr__(self) -> str:

@@ -75,7 +75,8 @@ class Estimated(Plan):
         # A lump of probability on the threshold itself counts against the claim.
         if not lower < self.threshold < upper and not 1e-12 < chance < 1 - 1e-12:
             return -math.inf if chance > 0.5 else math.inf
-        near, step = 0.0, -4.0 if self._excess(0, self._se) > 0 else 4.0
+        near = 0.0
+        step = -4.0 if self._excess(near, self._se) > 0 else 4.0
         while self._excess(step, self._se) * step < 0:
             if abs(step) >= FURTHEST:
                 return math.copysign(math.inf, step)
@@ -117,7 +118,8 @@ class Estimated(Plan):
         if math.isinf(self._lead_needed):
             return float(self.can_pass)
         edge = self._estimate(self._lead_needed, self._se)
-        return edge.tails(belief.log() if self.is_ratio else belief)[self.claim == "above"]
+        under, over = edge.tails(belief.log() if self.is_ratio else belief)
+        return over if self.claim == "above" else under
 
     def verdicts(self, demands: Demands) -> Iterator[tuple[int, bool]]:
         def passes(lead: float, se: float) -> bool:

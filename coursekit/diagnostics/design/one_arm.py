@@ -85,7 +85,8 @@ class OneArm(Plan):
         belief = self.quantity.checked_prior(as_distribution(design_prior, "The design prior"))
         if not self.can_pass:
             return 0.0
-        return self._result(self._misses_allowed, self.size).tails(belief)[self.claim == "above"]
+        or_fewer, or_more = self._result(self._misses_allowed, self.size).tails(belief)
+        return or_more if self.claim == "above" else or_fewer
 
     def _judge(self, most: int) -> Callable[[int, int], bool]:
         """A quicker ``_passes``, for up to ``most`` trials."""
@@ -104,13 +105,15 @@ class OneArm(Plan):
 
     def verdicts(self, demands: Demands) -> Iterator[tuple[int, bool]]:
         rates = np.array([demands.truth.value, self.threshold])
-        allowed, most = self.is_met_by(self.prior) - 1, 0
+        allowed = 0 if self.is_met_by(self.prior) else -1  # -1 if no result passes
+        most = 0
         for trials in count(1):
             if trials > most:
                 most = max(2 * most, 128)
                 passes = self._judge(most)
             # One more trial allows either the same number of misses or one more.
-            allowed += int(passes(allowed + 1, trials))
+            if passes(allowed + 1, trials):
+                allowed += 1
             power, false = self._chance(allowed, trials, rates)
             enough = power >= demands.power and false <= demands.false_acceptance
             yield trials, enough and 0 <= allowed < trials

@@ -193,9 +193,10 @@ class TwoRates(Plan):
     # The size.
 
     def room(self, truth: Truth, target: float) -> tuple[float, float]:
-        """The chance of passing, and a share of the size within which it cannot cross the target.
+        """The chance of passing, and by what share the size can grow before that may cross target.
 
-        Both the trend and the teeth of the saw are reckoned generously, on the probit scale.
+        With whole counts, the chance zigzags about its trend as the size grows. A "tooth" is one
+        zigzag. Its height and the trend's slope are both overestimated, on the probit scale.
         """
         assert truth.baseline is not None
         chance = self._chances(truth.value.ravel(), truth.baseline.ravel(), whole=False).item()
