@@ -53,7 +53,8 @@ def _checks(cells: list[NotebookNode]) -> dict[str, tuple[int, Json]]:
     checks, name = {}, ""
     for index, cell in enumerate(cells):
         for block in blocks(cell.source if cell.cell_type == "markdown" else ""):
-            name = block.options["name"] if block.title.startswith("Exercise") else name
+            if block.title.startswith("Exercise"):
+                name = block.options["name"]
         for output in cell.get("outputs", []):
             if key := output.get("data", {}).get(MIME_TYPE):
                 if name in checks:

@@ -29,7 +29,7 @@ def rehearse(paper: Paper, workers: Workers, limits: Limits) -> None:
     if run.status == "ok" and not run.errors:
         return
     source, cause = run.errors[0] if run.errors else (None, run.status)
-    if source == "":
+    if source == "":  # It failed before any cell, in confining itself.
         raise TeachError(NO_CONFINEMENT.format(cause=cause.rstrip(".")))
     raise TeachError(
         f"the solution itself fails when it is run as a student's code is: {cause}. Nothing was "
@@ -81,6 +81,7 @@ def _prepare(
 
 
 def _settle(paper: Paper, attempts: dict[str, Result], refused: list[Submission]) -> Result:
+    # The first gives the status: a file that is waiting if there is one, an unreadable one last.
     refused = sorted(refused, key=lambda s: (s.status != "waiting", s.status == "unreadable"))
     if not attempts:
         return Result(paper, refused[0].status if refused else "missing", [s.note for s in refused])

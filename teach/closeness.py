@@ -55,9 +55,7 @@ class Number:
 
     def _is_rounded_badly(self, right: float) -> bool:
         """Whether it is the right number to one figure, or to two but rounded the wrong way."""
-        if not right or not math.isfinite(right):
-            return False
-        if not self.may_round:
+        if not self.may_round or not right or not math.isfinite(right):
             return False
         step = 10.0 ** (math.floor(math.log10(abs(right))) - 1)
         cuts = [

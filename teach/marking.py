@@ -14,6 +14,7 @@ from scipy.special import ndtr, ndtri
 from coursekit.distributions.adapter import is_distribution
 from coursekit.distributions.discrete import Discrete
 from coursekit.notebook.handin import KINDS
+from coursekit.validate import Array
 from teach.closeness import Number
 from teach.collect import EDGES, describe
 
@@ -67,7 +68,8 @@ class Marker:
         faulty = [answer for answer in earlier if answer in self._faulty]
         # The solution's prior is one of many, so the right answer is what follows from their own.
         own_prior = any(is_distribution(self.key.get(answer)) for answer in earlier)
-        right = followed if own_prior or not (faulty or math.isnan(followed)) else solution
+        sound = not faulty and not math.isnan(followed)
+        right = followed if own_prior or sound else solution
         if math.isnan(right):
             expected = f"{solution:.4g}, with the model answer's prior"
         else:
@@ -122,8 +124,9 @@ class Marker:
         kind = "word" if isinstance(right, str) else "true or false"
         if not isinstance(value, str | bool):
             return self._refuse(name, kind, points, str(right))
-        same = str(value).strip().casefold() == str(right).casefold()
-        return self._award(name, kind, points, same, "Correct." if same else hint, str(right))
+        if str(value).strip().casefold() == str(right).casefold():
+            return self._award(name, kind, points, 1, "Correct.", str(right))
+        return self._award(name, kind, points, 0, hint, str(right))
 
     @staticmethod
     def density(prior: Discrete) -> Any:
@@ -137,13 +140,21 @@ class Marker:
         z, x = np.r_[z, further[rising]], np.r_[prior.values, trend(further[rising])]
         # Splines, since a histogram is too rough to integrate.
         z_at, x_at = CubicSpline(x, z), PchipInterpolator(z, x)
-        methods = {
-            "_pdf": lambda _, x: stats.norm.pdf(z_at(x)) * abs(z_at(x, 1)),
-            "_cdf": lambda _, x: ndtr(z_at(x)),
-            "_sf": lambda _, x: ndtr(-z_at(x)),
-            "_ppf": lambda _, q: x_at(ndtri(q).clip(z[0], z[-1])),
-        }
-        return type("Smooth", (stats.rv_continuous,), methods)(a=x[0], b=x[-1])()
+
+        class Smooth(stats.rv_continuous):
+            def _pdf(self, x: Array) -> Array:
+                return stats.norm.pdf(z_at(x)) * abs(z_at(x, 1))
+
+            def _cdf(self, x: Array) -> Array:
+                return ndtr(z_at(x))
+
+            def _sf(self, x: Array) -> Array:
+                return ndtr(-z_at(x))
+
+            def _ppf(self, q: Array) -> Array:
+                return x_at(ndtri(q).clip(z[0], z[-1]))
+
+        return Smooth(a=x[0], b=x[-1])()
 
     def _value(self, name: str) -> Any:
         """The saved answer. A distribution comes back as a fine grid of its quantiles."""
@@ -182,7 +193,9 @@ def _attempt(function: Callable[..., float], *answers: Any) -> float:
 
 
 def _rebuild(saved: dict[str, Any]) -> Discrete:
-    _low, _high = saved["support"] = [float(end) for end in saved["support"]]
+    """Raises if what was saved is malformed, as a student's code could have left it."""
+    low, high = saved["support"]
+    saved["support"] = [float(low), float(high)]
     values, places = np.unique(np.array(saved["quantiles"], float), return_inverse=True)
     return Discrete(values, np.bincount(places, np.diff(EDGES)))
 

@@ -84,7 +84,8 @@ def own_code(
         elif names := [name for name in unanswered if _assigns(added(cell), name)]:
             source = FENCE.sub("", cell.source)
             runs = not cell.given and _is_python(source)
-            code += [source] if runs else []
+            if runs:
+                code.append(source)
             outcome = "It was run as code" if runs else "It is not Python, so it was not run"
             notes.append(f"A text cell holds the answer for {', '.join(names)}. {outcome}.")
     return code, notes

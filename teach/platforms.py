@@ -55,7 +55,6 @@ MOODLE_WORKSHEET = Platform(
     # The Identifier comes last, since Moodle makes a new one for each assignment.
     ids=("id number", "email address", "username", "identifier"),
     keys=("identifier", "full name", "email address", "last modified (grade)"),
-    column="Grade",
     advice="Give it to the assignment's Upload grading worksheet.",
 )
 MOODLE_GRADEBOOK = Platform(

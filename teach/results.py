@@ -37,7 +37,8 @@ class Result:
         """None where nothing has been marked, which is not the same as earning nothing."""
         if question in self.parts:
             return round(sum(part.earned for part in self.parts[question]), 2)
-        return self.written_marks.get(question, 0 if self.written.get(question) == "" else None)
+        is_blank = self.written.get(question) == ""
+        return self.written_marks.get(question, 0 if is_blank else None)
 
     @property
     def total(self) -> float | None:

@@ -132,7 +132,8 @@ def _refuse_misshapen(number: int, cells: list[str], width: int, platform: Platf
             f"row {number} has more cells than there are column names. Name every column, "
             "and put quotation marks round a name that has a comma in it."
         )
-    # A comment from a platform may run to several lines. By hand, these are swallowed rows.
+    # A platform's comment may have several lines. In a list made by hand, they are later rows
+    # that an open quotation mark has swallowed.
     later = [cell.partition("\n")[2] for cell in cells if platform is PLAIN and "\n" in cell]
     if any(sum(map(lines.count, SEPARATORS)) >= width - 1 for lines in later):
         raise ValueError(f'row {number} opens a quotation mark (") and does not close it.')

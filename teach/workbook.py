@@ -64,7 +64,7 @@ class Table:
     def update(self, row: int, values: dict[str, Value]) -> None:
         for column, value in values.items():
             cell = self._sheet.cell(row, self._columns[column])
-            cell.value = writable(value) or None if isinstance(value, str) else value
+            cell.value = (writable(value) or None) if isinstance(value, str) else value
             cell.alignment = Alignment(wrap_text=True, vertical="top")
             if isinstance(cell.value, str):
                 cell.data_type = "s"

@@ -13,6 +13,7 @@ from coursekit.validate import show
 
 MOST_IMPOSSIBLE = 0.05
 FALSE_ALARMS = 0.05  # shared among all the priors, so that sound ones seldom raise any
+SAME_DECISION = "Same decision under other priors"
 Status = Literal["Passed", "Failed", "Not run", "Not a test", "Depends on the prior"]
 
 
@@ -61,7 +62,8 @@ def _question_left_open(found: Findings) -> Check:
         f"The priors give a value {found.beyond(rule.threshold)} a chance of {rule.percent(chance)}"
     )
     settled = "they settle the question before any data are seen"
-    if rule.threshold >= upper if rule.claim == "above" else rule.threshold <= lower:
+    ruled_out = rule.threshold >= upper if rule.claim == "above" else rule.threshold <= lower
+    if ruled_out:
         return Check(
             name, "Failed", f"{said}: they rule it out, so no data could show it.", settled
         )
@@ -146,7 +148,7 @@ def _agreement(found: Findings) -> Check:
 
 def sensitivity(found: Findings) -> Check:
     """Whether other priors decide differently. If they do, that is a finding and not a fault."""
-    name, chances = "Same decision under other priors", [r.chance for r in found.results]
+    name, chances = SAME_DECISION, [r.chance for r in found.results]
     ends = dict.fromkeys(map(found.rule.percent, (min(chances), max(chances))))
     spread = f"Across {len(chances)} priors the claim's probability is {' to '.join(ends)}"
     if found.dissenters:

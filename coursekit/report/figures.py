@@ -112,7 +112,7 @@ def update(found: Findings) -> Figure:
 
 
 def predictive(prediction: Prediction) -> Figure:
-    draws, label, limits, *_ = prediction
+    draws, label, limits = prediction.draws, prediction.label, prediction.limits
     low, high = np.quantile(draws[:200] if draws.ndim == 2 else draws, [0.005, 0.995])
     reach = high - low
     shown = tuple(limit for limit in limits or () if low - reach <= limit <= high + reach)

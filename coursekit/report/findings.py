@@ -86,7 +86,7 @@ class Findings:
         return self.study.evidence().weigh(prior).posterior if self.study.observed else prior
 
     def _result(self, name: str, prior: Distribution, belief: Distribution) -> Result:
-        claim, thresholds, *_ = self.rule
+        claim, thresholds = self.rule.claim, self.rule.thresholds
         lower, median, upper = belief.ppf([0.025, 0.5, 0.975])
         chances = [belief.chance(claim, threshold) for threshold in thresholds]
         before = prior.chance(claim, thresholds[0])
@@ -154,13 +154,14 @@ class Findings:
     @cached_property
     def tipping(self) -> str:
         """How strong a doubter's prior must be to change the decision."""
-        quantity, (claim, (threshold, *_), certainty, _) = self.quantity, self.rule
+        quantity, claim, threshold = self.quantity, self.rule.claim, self.rule.threshold
         centre, about = threshold, "the threshold"
         if quantity.no_effect is not None and not quantity.no_effect_meets(claim, threshold):
             centre, about = quantity.no_effect, "no effect"
 
         def excess(size: float) -> float:
-            return self.after(quantity.centred(centre, size)).chance(claim, threshold) - certainty
+            posterior = self.after(quantity.centred(centre, size))
+            return posterior.chance(claim, threshold) - self.rule.certainty
 
         def label(size: float) -> str:
             return quantity.centred(centre, size).rounded().label()

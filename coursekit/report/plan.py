@@ -26,6 +26,11 @@ def _foregone(plan: Plan) -> str:
     return "" if plan.can_pass else "cannot pass"
 
 
+def _always(plan: Plan) -> str:
+    """The chance of passing, for a plan whose result is known in advance."""
+    return "100%" if plan.can_pass else "0%"
+
+
 def warning(found: Findings) -> str:
     """What a reader must be told before anything else, if the result is known in advance."""
     if found.protocol is None or not _foregone(plan := found.protocol.plan):
@@ -120,9 +125,7 @@ def error_rates(found: Findings, protocol: Protocol, technical: bool) -> list[st
     """The boundary and the three error rates, as sentences."""
     plan, rates = protocol.plan, protocol.main
     if _foregone(plan):
-        return [
-            f"The plan's false acceptance, power and assurance are all {stated(plan.can_pass)}."
-        ]
+        return [f"The plan's false acceptance, power and assurance are all {_always(plan)}."]
     expected = "the true values that are thought likely"
     if technical:
         expected = f"the design prior ({_design_prior(protocol)})"
@@ -166,10 +169,10 @@ def _false_acceptance_check(protocol: Protocol) -> Check:
     else:
         whose = f"the author's limit of {stated(limit)}"
         finding += f" The author allows {stated(limit)}"
-        lenient = limit > protocol.usual_limit
-        usual = f", where the default is {stated(protocol.usual_limit)}"
-        usual += ", twice what the certainty suggests"
-        finding += f"{usual}." if lenient else "."
+        if limit > protocol.usual_limit:
+            usual = stated(protocol.usual_limit)
+            finding += f", where the default is {usual}, twice what the certainty suggests"
+        finding += "."
     if limit >= 1:
         plainly = "so little certainty is required that no false acceptance would be too high"
         return Check(name, "Not a test", finding, plainly)
@@ -208,9 +211,11 @@ def _rates_table(found: Findings, protocol: Protocol) -> Table:
         return f"{text} (a default)" if given is None else text
 
     false = f"If {_false_truth(found)}"
-    rows = [["False acceptance", false, percent(worst.chance, near=protocol.limit)]]
-    if protocol.baseline is not None:
-        rows[0][:2] = "Worst false acceptance", f"{false}, over {_range(protocol)}"
+    chance = percent(worst.chance, near=protocol.limit)
+    if protocol.baseline is None:
+        rows = [["False acceptance", false, chance]]
+    else:
+        rows = [["Worst false acceptance", f"{false}, over {_range(protocol)}", chance]]
         usual = percent(float(protocol.chances(np.array(plan.threshold))))
         if 0 <= protocol.baseline + plan.threshold <= 1:
             control = f"The same, at a control rate of {stated(float(protocol.baseline))}"
@@ -253,7 +258,7 @@ def rivals(found: Findings, protocol: Protocol) -> Table:
             return cells + ["Not worked out"] * 3
         false = percent(worst.chance, near=protocol.limit)
         if _foregone(plan):
-            return [*cells, _foregone(plan).capitalize(), *[stated(plan.can_pass)] * 2]
+            return [*cells, _foregone(plan).capitalize(), _always(plan), _always(plan)]
         return [*cells, false, percent(power), percent(assurance)]
 
     within = "" if protocol.aims.baselines is None else " in the author's range"

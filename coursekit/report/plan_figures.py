@@ -50,7 +50,7 @@ def passing(found: Findings, protocol: Protocol) -> Figure:
         f"{percent(false)} at the threshold, and {percent(power)} at {in_units(found, marked[1])}"
     )
     if not (plan.can_pass and plan.can_fail):
-        told = f"{stated(plan.can_pass)} throughout"
+        told = "100% throughout" if plan.can_pass else "0% throughout"
     caption = f"The chance of passing at each true value of {found.subject}{given}. It is {told}."
     return Figure(png(draw, 3.3), caption)
 

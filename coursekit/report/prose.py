@@ -5,7 +5,7 @@ import math
 from coursekit.evidence.words import MISSING, counted, listed
 from coursekit.report import plan
 from coursekit.report.account import Account
-from coursekit.report.checks import Check
+from coursekit.report.checks import SAME_DECISION, Check
 from coursekit.report.findings import Findings
 from coursekit.report.meaning import worth
 
@@ -49,12 +49,14 @@ def _priors(found: Findings) -> str:
     if len(found.unknowns) == 1:
         return f"The prior is {found.prior.describe()}."
     items, recipes = [], []
-    for name, prior, *_, by_default in found.unknowns:
+    for unknown in found.unknowns:
+        name, prior = unknown.name, unknown.prior
         if prior.old_studies():
             items.append(f"{name}, borrowed from earlier data")
             recipes.append(f"The prior on {name} is {prior.describe()}.")
         else:
-            items.append(f"{name}, {prior.describe()}{' (a default)' if by_default else ''}")
+            default = " (a default)" if unknown.by_default else ""
+            items.append(f"{name}, {prior.describe()}{default}")
     return " ".join([f"The priors are: {'; '.join(items)}.", *recipes])
 
 
@@ -142,7 +144,7 @@ def _plain_result(found: Findings) -> list[str]:
 
 def _verdict(checks: list[Check]) -> list[str]:
     """What the checks showed and, apart from that, whether the decision depends on the prior."""
-    sensitivity = [check for check in checks if check.name.startswith("Same decision")]
+    sensitivity = [check for check in checks if check.name == SAME_DECISION]
     others = [check for check in checks if check not in sensitivity]
     failed = [check.plainly for check in others if check.status == "Failed"]
     passed = [check.plainly for check in others if check.status == "Passed"]
@@ -184,14 +186,14 @@ def _about_the_rule(found: Findings) -> str:
             "difference, so it does not show a benefit."
         )
     names = {"claim": f'direction ("{rule.claim}")', "certainty": f"{rule.criterion} required"}
-    if defaults := [f"the {names[name]}" for name in rule.by_default]:
+    if defaults := [names[name] for name in rule.by_default]:
         verb = "are the software's defaults" if len(defaults) > 1 else "is the software's default"
-        parts.append(f"T{listed(defaults)[1:]} {verb}, not the author's choice.")
+        parts.append(f"The {' and the '.join(defaults)} {verb}, not the author's choice.")
     return " ".join(parts)
 
 
 def _revisions(account: Account) -> str:
-    return account.revisions and sentence(f"Revisions to the priors: {account.revisions}")
+    return sentence(f"Revisions to the priors: {account.revisions}") if account.revisions else ""
 
 
 def _caveats(found: Findings, account: Account) -> list[str]:

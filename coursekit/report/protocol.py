@@ -102,7 +102,8 @@ class Protocol:
         if truth.value.ndim:
             raise TypeError(f"power_at is {self.aims.power_at}. Give one true value.")
         value = float(f"{truth.value:.12g}")
-        if value <= plan.threshold if plan.claim == "above" else value >= plan.threshold:
+        claim_holds = value > plan.threshold if plan.claim == "above" else value < plan.threshold
+        if not claim_holds:
             raise ValueError(
                 f"power_at makes the {plan.quantity.name} {show(value)}, where the claim is false. "
                 f"Power is the chance of passing when it is {plan.claim} {show(plan.threshold)}."

@@ -81,7 +81,8 @@ def _bounds(prior: Distribution) -> list[str]:
 
 def _function(name: str, stated: Written, shape: Shape) -> str:
     """The log density, up to a constant."""
-    body, x, slopes = ["real x = b[1];"] if shape == "vector" else [], "x", ""
+    body = ["real x = b[1];"] if shape == "vector" else []
+    x, slopes = "x", ""
     for change in reversed(stated.changes):
         inner = change.inner_name.format(x)
         body.append(f"real {inner} = {change.inward.format(x)};")
