@@ -41,7 +41,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="ZIP_OR_FOLDER",
         help="the submissions; repeat it to add more",
     )
-    add("--column", metavar="TITLE", help="the platform's column for these marks (default: name)")
+    add("--column", metavar="TITLE", help="the platform's column (default: the assignment's)")
     add("--trust-submissions", action="store_true", help="run the code unconfined, as yourself")
     add("--seconds", type=positive, default=30, help="time limit for a cell (default: 30)")
     add(

@@ -6,6 +6,7 @@ from pathlib import Path
 import nbformat
 from tqdm import tqdm
 
+from coursekit.evidence.words import counted
 from teach import TeachError
 from teach.files import write_whole
 from teach.handout import make_notebook
@@ -39,7 +40,8 @@ def release(
     for path, text in files.items():
         write_whole(path, text.encode())
     there = f", beside {len(roster) - len(files)} already there" if len(files) < len(roster) else ""
-    print(f"Wrote {len(files)} {kind}s to {folder}{there}. Give each student only their own.")
+    written = counted(len(files), kind)
+    print(f"Wrote {written} to {folder}{there}. Give each student only their own.")
 
 
 def _check_existing(path: Path, text: str, paper: Paper) -> None:

@@ -18,7 +18,10 @@ def read_whose(marks: Path, students: list[Student]) -> dict[str, Student]:
     for row in table.rows:
         if typed := table.text(row, "id"):
             if typed.casefold() not in by_id:
-                raise TeachError(f"{table.path}, row {row}: {typed} is not an id on the roster.")
+                raise TeachError(
+                    f"{table.path}, row {row}: {typed} is not an id on the roster. Correct it, or "
+                    "clear the cell if that student has left."
+                )
             settled[table.text(row, "file")] = by_id[typed.casefold()]
     return settled
 

@@ -11,6 +11,7 @@ import scipy
 
 from coursekit import validate
 from coursekit.distributions.adapter import Prior
+from coursekit.distributions.base import Distribution
 from coursekit.evidence.base import Evidence
 from coursekit.evidence.quantity import Quantity
 from coursekit.evidence.updating import as_evidence, checked, update
@@ -32,6 +33,14 @@ def _if_finite(moment: Callable[[], float]) -> float:
         return math.nan
 
 
+def _posterior(name: str, prior: Distribution, evidence: Evidence) -> Distribution:
+    try:
+        return evidence.weigh(prior).posterior
+    except ValueError as error:
+        kind = Unanswerable if isinstance(error, Unanswerable) else ValueError
+        raise kind(f"There is no answer under the prior {name!r}. {error}") from None
+
+
 def compare(
     priors: Mapping[str, Prior],
     evidence: Evidence,
@@ -49,6 +58,9 @@ def compare(
         the threshold. With a list of thresholds, a column for each, such as ``"below 0.9"``, takes
         their place and holds the posterior probability.
 
+    Raises:
+        ValueError: If any one prior cannot be updated. The message names it, and says why.
+
     >>> study = ck.Estimate(4.9, se=0.84)
     >>> ck.compare({"cautious": ck.Normal(0, 3)}, study, threshold=3).round(2)
                      prior  mean    sd  lower  upper  p_before  p_after
@@ -60,7 +72,7 @@ def compare(
     limits, mass = thresholds(threshold, quantity), validate.probability("mass", mass, ends=False)
     for name, given in priors.items():
         prior = checked(given, evidence, f"The prior {name!r}")
-        posterior = evidence.weigh(prior).posterior
+        posterior = _posterior(name, prior, evidence)
         row: dict[str, str | float] = {"prior": str(prior)}
         if quantity.log_axis:
             row["median"] = posterior.median()

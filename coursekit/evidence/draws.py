@@ -257,8 +257,9 @@ class Draws(Evidence):
     def cautions(self, words: Words) -> list[str]:
         return [
             "The model was fitted elsewhere, and neither it nor its other priors are checked "
-            "here. Swapping this prior is valid only if it was independent of the others.",
-            "The figures come from random draws, so they carry Monte Carlo error.",
+            "here. Its results were adjusted for each prior in this report, which is valid only "
+            "if the original prior was independent of the others.",
+            "The results are random draws, so another run would give slightly different figures.",
         ]
 
     def __repr__(self) -> str:

@@ -134,8 +134,8 @@ class Quantity(ABC):
             outside = belief.strictly_below(lower) + belief.sf(upper)
             if outside > 1e-9:
                 raise ValueError(
-                    f"{belief} gives probability {outside:.2g} to values that no {self.name} can "
-                    f"take. {self.better_prior(belief)}"
+                    f"{name} is {belief}, which gives probability {outside:.2g} to values that no "
+                    f"{self.name} can take. {self.better_prior(belief)}"
                 )
         return belief
 

@@ -80,7 +80,8 @@ def justify(
         rows: What the observations are, in the plural, such as ``"pupils"``.
         scale: The lowest and highest possible outcomes, with ``math.inf`` for no limit. With no
             study, ``"proportion"``, ``"rate"`` or ``"ratio"`` says what the prior is about.
-        outcome_sd: With an ``Estimate``, lets the prior be priced in observations.
+        outcome_sd: With an ``Estimate``, or a ``Design`` for a difference, lets the prior be priced
+            in observations.
         chosen: ``"before"`` or ``"after"`` the outcomes were seen.
         revisions: What was changed in the priors, when and why; or "None."
         limitations: Anything else that a reader must know. It appears in both paragraphs.

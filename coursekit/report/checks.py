@@ -113,7 +113,7 @@ def _agreement(found: Findings) -> Check:
     verdicts = {unknown: against_data(found, unknown) for unknown in found.unknowns}
     limit = f"Below {100 * least_tail(found):.2g}% counts as a disagreement"
     if least_tail(found) < FALSE_ALARMS:
-        limit += f", which shares a {FALSE_ALARMS:.0%} risk of a false alarm among the priors"
+        limit += f", so that the risk of a false alarm on any prior is {FALSE_ALARMS:.0%} at most"
     if failed := [unknown for unknown, (status, _) in verdicts.items() if status == "Failed"]:
         which = listed([f"{unknown.name} ({verdicts[unknown][1]})" for unknown in failed])
         about = listed([unknown.about for unknown in failed])
@@ -151,6 +151,8 @@ def sensitivity(found: Findings) -> Check:
     name, chances = SAME_DECISION, [r.chance for r in found.results]
     ends = dict.fromkeys(map(found.rule.percent, (min(chances), max(chances))))
     spread = f"Across {len(chances)} priors the claim's probability is {' to '.join(ends)}"
+    refused = "; ".join(f"{r.name}, {r.prior.label()}" for r in found.refusals)
+    unanswered = f"These could not be worked out: {refused}."
     if found.dissenters:
         which = "; ".join(f"{r.name}, {r.prior.label()}" for r in found.dissenters)
         other = "missed" if found.rule.meets(found.main.chance) else "met"
@@ -160,10 +162,12 @@ def sensitivity(found: Findings) -> Check:
             f"{len(found.dissenters)} of the {len(chances) - 1} others that were tried, with "
             f"chances from {' to '.join(ends)}."
         )
+        if found.refusals:
+            finding += f" {unanswered}"
+            plainly += f" Another {len(found.refusals)} could not be worked out."
         return Check(name, "Depends on the prior", finding, plainly)
     if found.refusals:
-        which = "; ".join(f"{r.name}, {r.prior.label()}" for r in found.refusals)
-        finding = f"{spread}, with the same decision. These could not be worked out: {which}."
+        finding = f"{spread}, with the same decision. {unanswered}"
         plainly = (
             "Whether another prior would change the decision is not settled: "
             f"{len(found.refusals)} of those that should be tried could not be worked out."

@@ -66,7 +66,7 @@ def _priced(price: Price) -> str:
         )
         if elir > 2 * moment:
             text += (
-                " They differ because the first answers to the prior's narrow peak and the second "
+                " They differ because the first reflects the prior's narrow peak and the second "
                 "to its wide tails: it acts like the larger number when the data agree with it, "
                 "and gives way when they do not."
             )

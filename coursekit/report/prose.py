@@ -112,7 +112,7 @@ def plain(found: Findings, checks: list[Check], account: Account) -> str:
     if found.study.observed:
         answer += _plain_result(found)
     else:
-        answer.append(f"It must be over {rule.criterion} once the data are in.")
+        answer += [f"It must be over {rule.criterion} once the data are in.", _about_ratios(found)]
         if expected := found.study.in_practice(found.prior, found.words):
             answer.append(f"Here is what the priors alone expect. {expected}")
         answer += _before(found)
@@ -131,7 +131,7 @@ def _plain_result(found: Findings) -> list[str]:
         _other_thresholds(found),
         f"The best estimate is {found.amount(main.median)}, with a 95% chance that the true "
         f"value is in the range {found.span(*main.interval)}.",
-        "A ratio of 1 would mean no difference." if found.quantity.no_effect == 1 else "",
+        _about_ratios(found),
         found.study.in_practice(main.belief, found.words),
     ]
     if found.reference and found.quantity.log_axis and found.reference.estimate in (0, math.inf):
@@ -140,6 +140,10 @@ def _plain_result(found: Findings) -> list[str]:
         estimate = found.amount(found.reference.estimate)
         parts.append(f"A conventional analysis, with no priors, gives {estimate}.")
     return parts
+
+
+def _about_ratios(found: Findings) -> str:
+    return "A ratio of 1 would mean no difference." if found.quantity.no_effect == 1 else ""
 
 
 def _verdict(checks: list[Check]) -> list[str]:
@@ -166,7 +170,10 @@ def _sampling_error(found: Findings) -> str:
     error = found.monte_carlo_error(found.main)
     if error < 0.0005:
         return ""
-    text = f"That probability has a Monte Carlo error of about {100 * error:.1f} percentage points"
+    text = (
+        "That figure was estimated from random draws, and may be off by about "
+        f"{100 * error:.1f} percentage points (its Monte Carlo error)"
+    )
     if found.too_close_to_call(found.main):
         return f"{text}, so more draws could reverse the decision."
     return f"{text}."

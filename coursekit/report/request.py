@@ -65,7 +65,7 @@ def measured(subject: Study, words: Words, scale: Scale | None, outcome_sd: floa
         raise ValueError(f"scale is {scale}, but the {quantity.name} has its own. Leave it out.")
     if outcome_sd is not None:
         if "outcome_sd" not in subject.options:
-            raise TypeError("outcome_sd is only for an Estimate. Leave it out.")
+            raise TypeError("outcome_sd is only for an estimated difference. Leave it out.")
         words = words._replace(outcome_sd=validate.positive("outcome_sd", outcome_sd))
     return subject.filled_in(words)
 

@@ -91,7 +91,7 @@ def sensitivity(found: Findings) -> Iterator[Block]:
             ' The exception is "Vague baseline", which keeps the main prior and sets aside the '
             "author's prior for the control arm."
         )
-    elif any(unknown.prior is found.prior for unknown in found.unknowns[1:]):
+    elif len(found.unknowns) > 1 and any(each.prior is found.prior for each in found.unknowns):
         text += " The model's other priors stay as they are."
     if found.study.observed and len(found.rule.thresholds) > 1:
         text += " The criterion applies to the first threshold only."

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
+import coursekit as ck
 from tests.browser.pages import lesson
 from tests.chromium import NARROW
 
@@ -85,3 +86,12 @@ def test_a_figure_is_drawn_for_the_screen(phone):
 
 def test_the_guides_tables_keep_words_whole(phone):
     assert phone("guide/1-plans.html").evaluate(BROKEN_WORDS) == []
+
+
+@pytest.mark.parametrize("threshold", [1, [1, 0.9, 0.8]])
+def test_a_saved_reports_tables_fit(browser, tmp_path, threshold):
+    study = ck.Ratio(0.75, interval=(0.55, 1.02))
+    report = ck.justify(study, prior=ck.LogNormal(0, 0.7), threshold=threshold, claim="below")
+    with browser.new_page(viewport=NARROW) as page:
+        page.goto(report.save(tmp_path / "report.html").as_uri())
+        assert page.locator(".ck-report").evaluate("box => box.scrollWidth - box.clientWidth") == 0

@@ -34,3 +34,16 @@ def test_two_crossings_within_one_step_are_both_found():
             threshold=2,
             certainty=certainty,
         )
+
+
+@pytest.mark.parametrize(
+    "prior, evidence, why",
+    [
+        (ck.Normal(0.5, 0.3), ck.Successes(3, 10), "values that no rate can take"),
+        (ck.Discrete([0, 1], [0.5, 0.5]), ck.Successes(3, 10), "gives no probability"),
+        (ck.Normal(0, 0.1), ck.Draws(ck.Normal(4, 1).rvs(999, 1), prior=ck.Normal(0, 9)), "Refit"),
+    ],
+)
+def test_compare_names_the_prior_that_has_no_answer(prior, evidence, why):
+    with pytest.raises(ValueError, match=f"prior 'mine'.*{why}"):
+        ck.compare({"mine": prior}, evidence, threshold=0.5)

@@ -141,7 +141,7 @@ def test_the_monte_carlo_error_is_the_spread_between_runs():
     spread = np.std([posterior.cdf(-0.35) for posterior in runs])
     assert np.mean([posterior.error_at(-0.35) for posterior in runs]) == approx(spread, rel=0.15)
     plain = ck.justify(run(0), prior=prior, threshold=-0.35, claim="below").plain
-    assert f"error of about {100 * runs[0].error_at(-0.35):.1f} percentage" in plain
+    assert f"be off by about {100 * runs[0].error_at(-0.35):.1f} percentage" in plain
 
 
 def test_draws_of_a_logarithm_are_led_to_the_ratio():
@@ -222,3 +222,12 @@ def test_a_rival_within_monte_carlo_error_of_the_criterion_is_named():
 
     assert 'change the decision under "Half as wide (automatic)"' in plain(edge)
     assert "More draws" not in plain(0.6)
+
+
+def test_a_rival_with_no_answer_is_owned_up_to_even_when_another_dissents():
+    draws = ck.Draws(ck.Normal(-1, 0.33).rvs(4000, 1), prior=ck.Normal(0, 2.5))
+    rule = {"threshold": -0.4, "claim": "below", "alternatives": {"Far": ck.Normal(3, 0.1)}}
+    report = ck.justify(draws, prior=ck.Normal(0, 0.8), **rule)
+    assert status(report, SAME) == "Depends on the prior"
+    assert "Another 1 could not be worked out" in report.plain
+    assert "could not be worked out: Far" in report.methods

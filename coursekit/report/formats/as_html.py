@@ -33,6 +33,14 @@ def _cell(label: str, text: str) -> str:
     return f'<td data-label="{escape(label)}"{flag}>{_text(text)}</td>'
 
 
+def _on_a_phone(table: Table) -> str:
+    """The class by which report.css fits a table to a narrow screen, if it needs one."""
+    longest = max(len(cell) for row in table.rows for cell in row)
+    if longest > 60 or len(table.header) > 6:
+        return ' class="ck-cards"'
+    return ' class="ck-wide"' if len(table.header) > 3 else ""
+
+
 def _block(block: Block, demote: int) -> str:
     match block:
         case Heading(text, level):
@@ -42,9 +50,8 @@ def _block(block: Block, demote: int) -> str:
         case Table(header, rows):
             head = "".join(f'<th scope="col">{_text(name)}</th>' for name in header)
             body = "".join(f"<tr>{''.join(map(_cell, header, row))}</tr>" for row in rows)
-            longest = max(len(cell) for row in rows for cell in row)
-            wordy = ' class="ck-wordy"' if longest > 60 else ""
-            return f"<table{wordy}><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+            table = f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
+            return f"<table{_on_a_phone(block)}>{table}</table>"
         case Figure(png, caption):
             source = f"data:image/png;base64,{b64encode(png).decode()}"
             image = f'<img src="{source}" alt="{escape(caption)}">'
