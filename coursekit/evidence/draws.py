@@ -259,7 +259,8 @@ class Draws(Evidence):
             "The model was fitted elsewhere, and neither it nor its other priors are checked "
             "here. Its results were adjusted for each prior in this report, which is valid only "
             "if the original prior was independent of the others.",
-            "The results are random draws, so another run would give slightly different figures.",
+            "The results are random draws, so another run would give slightly different figures. "
+            "That variation is called Monte Carlo error.",
         ]
 
     def __repr__(self) -> str:
