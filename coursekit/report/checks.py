@@ -113,7 +113,7 @@ def _agreement(found: Findings) -> Check:
     verdicts = {unknown: against_data(found, unknown) for unknown in found.unknowns}
     limit = f"Below {100 * least_tail(found):.2g}% counts as a disagreement"
     if least_tail(found) < FALSE_ALARMS:
-        limit += f", so that the risk of a false alarm on any prior is {FALSE_ALARMS:.0%} at most"
+        limit += f", which keeps the risk of any false alarm to about {FALSE_ALARMS:.0%}"
     if failed := [unknown for unknown, (status, _) in verdicts.items() if status == "Failed"]:
         which = listed([f"{unknown.name} ({verdicts[unknown][1]})" for unknown in failed])
         about = listed([unknown.about for unknown in failed])
