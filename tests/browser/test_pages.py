@@ -14,6 +14,9 @@ from tests.browser.pages import PAGES, read
 from tests.chromium import NARROW, UNFOLD, WIDE, settle
 
 every_page = pytest.mark.parametrize("name", [*PAGES, "search.html"])
+SMALLEST_PHONE = 320  # pixels across
+CUT_OFF_FORMULAS = """[...document.querySelectorAll('div.math')]
+    .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.textContent)"""
 # axe-core spends most of its time on the thousands of coloured words in code, and the glyphs of
 # maths, which are hidden from it. One word of each colour in each setting stays. Nothing moves.
 DROP_REPEATS = """() => {
@@ -79,3 +82,6 @@ def test_it_renders_fits_and_is_accessible(open_page, name):
         # Preloading would fetch the stylesheets, which a file:// page may not do.
         results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
         assert results.violations_count == 0, f"{theme}: {results.generate_report()}"
+    page.set_viewport_size({**NARROW, "width": SMALLEST_PHONE})
+    assert page.evaluate("document.documentElement.scrollWidth") <= SMALLEST_PHONE
+    assert page.evaluate(CUT_OFF_FORMULAS) == []
