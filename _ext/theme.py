@@ -16,6 +16,7 @@ from sphinx.util.typing import ExtensionMetadata
 
 from coursekit.notebook.book import PRECOMPUTE
 from coursekit.notebook.layout import STYLESHEET
+from coursekit.progress import SILENCE
 
 _EMPTY_HEADER = re.compile(r"<th\b([^>]*)>(?:\s|&nbsp;|<p></p>)*</th>")
 _VERDICTS = {"Yes.": "answer-right", "No.": "answer-wrong"}
@@ -78,7 +79,7 @@ def add_templates(app: Sphinx, config: Config) -> None:
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    os.environ[PRECOMPUTE] = "1"  # The lessons' kernels inherit it.
+    os.environ[PRECOMPUTE] = os.environ[SILENCE] = "1"  # The lessons' kernels inherit them.
     app.add_css_file(STYLESHEET.name)
     app.connect("config-inited", add_templates)
     app.connect("builder-inited", copy_stylesheet)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coursekit import validate
+from coursekit import progress, validate
 from coursekit.distributions.adapter import Prior
 from coursekit.evidence.base import Evidence
 from coursekit.evidence.study import two_sided
@@ -10,6 +10,7 @@ from coursekit.evidence.updating import checked
 from coursekit.validate import show
 
 
+@progress.shown("Comparing the prior with the data")
 def conflict(prior: Prior, evidence: Evidence) -> float:
     """How surprising the data are to the prior: a two-sided prior predictive tail probability.
 
@@ -25,6 +26,7 @@ def conflict(prior: Prior, evidence: Evidence) -> float:
     return two_sided(evidence.tails(belief))
 
 
+@progress.shown("Comparing the prior with the data")
 def bayes_factor(prior: Prior, evidence: Evidence, *, null: float | None = None) -> float:
     """How many times better the prior predicted the data than the ``null`` value did.
 

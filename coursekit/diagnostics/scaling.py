@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import rel_entr
 
+from coursekit import progress
 from coursekit.distributions.adapter import Prior, continuous
 from coursekit.distributions.base import Distribution, LogDensity
 from coursekit.distributions.numerical import Numerical
@@ -34,6 +35,7 @@ class PowerScaling(NamedTuple):
         return "possible prior-data conflict"
 
 
+@progress.shown("Scaling the prior and the data")
 def power_scaling(prior: Prior, evidence: Evidence) -> PowerScaling:
     """The power-scaling sensitivities of Kallioinen, Paananen, Bürkner and Vehtari (2024).
 

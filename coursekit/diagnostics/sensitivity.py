@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from coursekit import validate
+from coursekit import progress, validate
 from coursekit.distributions.adapter import Prior
 from coursekit.distributions.base import Distribution
 from coursekit.evidence.base import Evidence
@@ -41,6 +41,7 @@ def _posterior(name: str, prior: Distribution, evidence: Evidence) -> Distributi
         raise kind(f"There is no answer under the prior {name!r}. {error}") from None
 
 
+@progress.shown("Comparing the priors")
 def compare(
     priors: Mapping[str, Prior],
     evidence: Evidence,
@@ -130,6 +131,7 @@ def _turning_points(
     return found
 
 
+@progress.shown("Seeking the tipping point")
 def tipping_point(
     prior_at: Callable[[float], Prior],
     evidence: Evidence,

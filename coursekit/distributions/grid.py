@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from coursekit import progress
 from coursekit.distributions.base import Distribution
 from coursekit.distributions.numerical import Numerical
 from coursekit.numerics.link import Link
@@ -186,6 +187,7 @@ class Grid:
         """Improve the grid until it suits the posterior that is computed on it, or refuse."""
         grid = self
         for _ in range(30):
+            progress.step()
             with np.errstate(all="ignore"):
                 margins = grid.margins(log_shares(grid))
             pairs = zip(grid.axes, margins, strict=True)

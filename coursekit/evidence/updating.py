@@ -1,10 +1,12 @@
 """Bayes' rule."""
 
+from coursekit import progress
 from coursekit.distributions.adapter import Prior, as_distribution
 from coursekit.distributions.base import Distribution
 from coursekit.evidence.base import Evidence
 
 
+@progress.shown("Updating")
 def update(prior: Prior, evidence: Evidence) -> Distribution:
     """The posterior: what someone with this prior believes after this evidence.
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from coursekit import progress
 from coursekit.validate import Array, Unanswerable
 
 DEGREE = 24
@@ -52,6 +53,7 @@ def stretched(low: float, high: float, bend: float, count: int) -> tuple[Array, 
 
 def fit(log_f: Callable[[Array], Array], landmarks: Array, reach: float, depth: float) -> Panels:
     """Start at the landmarks and split panels until each is accurate, or refuse."""
+    progress.step()
     edges = _with_tails(log_f, distinct(landmarks), reach, depth)
     left, half = edges[:-1], np.diff(edges) / 2
     kept = Panels(left[:0], half[:0], np.empty((0, DEGREE + 1)))

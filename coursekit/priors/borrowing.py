@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from coursekit import validate
+from coursekit import progress, validate
 from coursekit.distributions.adapter import Prior, continuous, is_distribution
 from coursekit.distributions.base import Distribution, LogDensity, Recipe
 from coursekit.distributions.grid import Axis, Grid
@@ -15,6 +15,7 @@ from coursekit.numerics.link import Link
 from coursekit.validate import Array, show
 
 
+@progress.shown("Discounting the old data")
 def power_prior(initial: Prior, old: Evidence, *, weight: float | Prior) -> Distribution:
     """A prior that counts each old observation as ``weight`` of a new one.
 

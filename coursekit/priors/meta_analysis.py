@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from coursekit import progress
 from coursekit.distributions.adapter import Prior, as_distribution, spread
 from coursekit.distributions.base import Distribution, Recipe
 from coursekit.distributions.families import LogNormal, Normal
@@ -14,6 +15,7 @@ from coursekit.priors.next_study import MetaAnalytic, NextStudy
 SCALES = {LINE: "", UNIT: " on the logit scale", POSITIVE: " on the log scale"}
 
 
+@progress.shown("Pooling the studies")
 def meta_analytic_prior(
     studies: Iterable[Evidence], *, mean: Prior, between_sd: Prior
 ) -> Distribution:

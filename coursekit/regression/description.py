@@ -5,6 +5,7 @@ from abc import abstractmethod
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +26,7 @@ from coursekit.evidence.study import (
 from coursekit.evidence.words import UNBOUNDED_RATIO, Words, counted, listed, to_precision
 from coursekit.regression.columns import Indices
 from coursekit.regression.conventional import Conventional
+from coursekit.regression.glm_evidence import GLMEvidence
 from coursekit.regression.groups import first_rows
 from coursekit.regression.likelihood import RegressionEvidence, Tails
 from coursekit.regression.outcomes import Family
@@ -305,13 +307,10 @@ class Described(Study):
     def _spread_of_log_odds(self) -> float:
         """How much one arm's rows differ. The more they do, the less an odds ratio moves it."""
         slopes = np.log([self.priors[term.name].median() for term in self.sample.terms[1:]])
-        if self.observed and slopes.size:
-            # For a factor with many levels, this is far quicker than a posterior for each.
-            drawn = self.evidence().draw(self.own_prior, 400, np.random.default_rng(1))
-            slopes = drawn.coefficients[:, 2:].mean(axis=0)
-        sds = [self.posterior(sd) if self.observed else self.priors[sd] for sd in self.level_sds]
-        between_rows = np.var(self.sample.predictors[:, 1:] @ slopes)
-        return float(np.sqrt(between_rows + sum(sd.median() ** 2 for sd in sds)))
+        sds = np.array([self.priors[sd].median() for sd in self.level_sds])
+        if self.observed and (slopes.size or sds.size):
+            slopes, sds = cast(GLMEvidence, self.evidence()).slopes_and_sds(self.own_prior)
+        return float(np.sqrt(np.var(self.sample.predictors[:, 1:] @ slopes) + sds @ sds))
 
     def reference(self) -> Reference | None:
         fit = self.conventional()

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from coursekit import progress
 from coursekit.numerics.quadrature import log_sum
 from coursekit.regression.columns import Indices
 from coursekit.regression.curve import Scale
@@ -89,6 +90,7 @@ class GLM:
     ) -> None:
         order = np.arange(len(outcomes)) if clusters is None else clusters.argsort(kind="stable")
         self.design, self.outcomes = design[order], outcomes[order]
+        self._columns = np.ascontiguousarray(self.design.T)
         self.log_exposure = None if log_exposure is None else log_exposure[order]
         self.centres, self.precisions = centres, precisions
         self.width = design.shape[1]
@@ -125,7 +127,7 @@ class GLM:
 
     def _terms(self, points: Array) -> Terms:
         coefficients = points[:, : self.width]
-        z = coefficients @ self.design.T
+        z = coefficients @ self._columns
         log_prior = -((coefficients - self.centres) ** 2 @ self.precisions) / 2
         if self.log_exposure is None:
             return Terms(z, np.ones((1, 1)), log_prior)
@@ -168,6 +170,7 @@ class GLM:
         Returns the log posterior; the rows' terms at each node; each node's share of each
         cluster; and the likeliest intercepts. Without clusters there is one node.
         """
+        progress.step()
         terms = self._terms(points)
         if not self.sizes.size:
             logs = (self.outcomes * terms.z - terms.m * _softplus(terms.z)).sum(axis=1)
@@ -209,11 +212,11 @@ class GLM:
         if self.sizes.size:
             shares = self._by_row(shares)
             chance, spread = (shares * chance).sum(axis=0), (shares * spread).sum(axis=0)
-        design, weights = self.design[:, free], terms.m * spread
+        columns, weights = self._columns[free], terms.m * spread
         pull = (self.centres - points[:, : self.width]) * self.precisions
-        slope = (self.outcomes - terms.m * chance) @ design + pull[:, free]
-        weighted = np.ascontiguousarray(design.T) * weights[:, None, :]
-        curvature = weighted @ design + np.diag(self.precisions[free])
+        slope = (self.outcomes - terms.m * chance) @ columns.T + pull[:, free]
+        weighted = columns * weights[:, None, :]
+        curvature = weighted @ columns.T + np.diag(self.precisions[free])
         if self.sizes.size:
             totals, whole = (
                 self._totals(weighted),
@@ -236,7 +239,7 @@ class GLM:
                     break
                 trial = points[rows]
                 # Where the likelihood is nearly flat, a full step can be absurdly long.
-                longest = np.abs(step[rows] @ self.design[:, free].T).mean(axis=1)
+                longest = np.abs(step[rows] @ self._columns[free]).mean(axis=1)
                 trial[:, free] += step[rows] * (stride[rows] / np.maximum(longest / 5, 1))[:, None]
                 there = self.local(trial, here.intercepts[rows], free, nodes)
                 better = there.height > here.height[rows]

@@ -69,12 +69,14 @@ class Posterior:
         """The peaks at 128 of the box's bins, which are drawn by their shares."""
         whole = self.overview(NODES)
         shares, count = whole.box.bin_shares, 128 if whole.box.sides else 1
-        bins = rng.choice(shares.size, count, p=shares.ravel())
-        best = np.full(count, whole.best)
+        drawn = rng.choice(shares.size, count, p=shares.ravel())
+        bins, which = np.unique(drawn, return_inverse=True)
+        best = np.full(len(bins), whole.best)
         points = whole.peaks.points[best]
         for at, side in enumerate(whole.box.sides):
             points[:, side.index] = side.middles[np.unravel_index(bins, shares.shape)[at]]
-        return self.glm.peaks(points, whole.peaks.intercepts[best], free, NODES)
+        peaks = self.glm.peaks(points, whole.peaks.intercepts[best], free, NODES)
+        return Peaks(*(part[which] for part in peaks))
 
     def _candidates(self, peaks: Peaks, free: Indices) -> tuple[Array, Array, Indices]:
         """Points worth at least 500 independent draws, their weights, and each one's peak."""
@@ -88,6 +90,12 @@ class Posterior:
                     return points, weights, which
                 proposal = proposal.adapted(logs)
         raise Unanswerable(f"Could not draw from this posterior, because {TOO_FEW_EVENTS}.")
+
+    def centre(self, rng: np.random.Generator) -> Array:
+        """The posterior mean of a point, to within about a twentieth of an SD."""
+        free = free_of(self.glm, list(self.shaped))
+        points, weights, _ = self._candidates(self._some_peaks(free, rng), free)
+        return weights @ points
 
     def draw(self, draws: int, rng: np.random.Generator) -> Parameters:
         """Importance resampling: candidates are chosen with the chances that their weights give."""
@@ -164,6 +172,12 @@ class GLMEvidence(RegressionEvidence):
 
     def draw(self, effect: Distribution, draws: int, rng: np.random.Generator) -> Parameters:
         return self._given(effect).draw(draws, rng)
+
+    def slopes_and_sds(self, effect: Distribution) -> tuple[Array, Array]:
+        """Central values for the covariates' log ratios and for the SDs, all at once."""
+        glm, centre = self.glm, self._given(effect).centre(np.random.default_rng(1))
+        sds = [glm.sd(centre[None], index).item() for index in range(glm.width, len(centre))]
+        return centre[2 : glm.width], np.array(sds)
 
     @cached_property
     def _best(self) -> Peaks:

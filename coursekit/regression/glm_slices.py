@@ -121,9 +121,11 @@ def weighed(
     The weights average 1 where Laplace's method is exact.
     """
     points = peaks.points[which]
+    to_point = np.eye(points.shape[1])[free]
     for each in np.unique(which):
         root = np.linalg.inv(np.linalg.cholesky(peaks.curvature[each]))
-        points[np.ix_(which == each, free)] += proposal.offsets[which == each] @ root
+        rows = np.flatnonzero(which == each)
+        points[rows] += proposal.offsets[rows] @ (root @ to_point)
     heights = glm.heights(points, peaks.intercepts[which], nodes)
     return points, heights - peaks.height[which] - proposal.log_density
 

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coursekit import progress
 from coursekit.regression.columns import Indices
 from coursekit.validate import Array
+
+MANY_COEFFICIENTS = 15
 
 
 class Conditional(NamedTuple):
@@ -48,6 +51,11 @@ class Sums:
         self.within_sd, self.within_df = self._within_fit()
         if self.levels:
             self._add_up_by_size()
+        # The same study with its covariates' part taken off: far cheaper, and with like SDs.
+        self.sketch = None
+        if groups and design.shape[1] > MANY_COEFFICIENTS:
+            adjusted = outcomes - design[:, 2:] @ self.least_squares[2:]
+            self.sketch = Sums(design[:, :2], adjusted, groups)
 
     def _add_up_by_size(self) -> None:
         # Clusters of one size get one weight, so their cross-products can be added up now.
@@ -129,6 +137,7 @@ class Sums:
     def conditional(self, centres: Array, precisions: Array, sds: Array) -> Conditional:
         step, parts = 1_000_000 // self.within.size + 1, []  # bounds the memory
         for at in range(0, len(sds), step):
+            progress.step()
             log, means, cov = self.solve(centres, precisions, sds[at : at + step])
             parts.append((log, means, np.diagonal(cov, 0, 1, 2).copy(), cov[:, 1].copy()))
         return Conditional(*map(np.concatenate, zip(*parts, strict=True)))

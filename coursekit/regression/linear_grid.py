@@ -63,7 +63,10 @@ class Search:
             axes.append(replace(axis, count=count, tolerance=tolerance))
         self._first = Grid(tuple(axes))
         self._from_peaks: dict[tuple[int, ...], Table] = {}
-        self.base = self.suited(lambda table: table.log_shares)
+        start = None
+        if sums.sketch and not self.conflicted:
+            start = self.table(Search(sums.sketch, centres[:2], precisions[:2], priors).base.grid)
+        self.base: Table = self.suited(lambda table: table.log_shares, start)
 
     def table(self, grid: Grid) -> Table:
         with np.errstate(all="ignore"):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from coursekit import validate
+from coursekit import progress, validate
 from coursekit.distributions.adapter import Prior, spread
 from coursekit.distributions.base import Distribution, Seed
 from coursekit.evidence.model import OutcomeFamily
@@ -191,6 +191,7 @@ class Regression(Described):
         return self.sample.design()
 
     @cached_property
+    @progress.shown("Fitting the regression")
     def _evidence(self) -> RegressionEvidence:
         outcomes, names, sds = self.sample.outcomes, list(self.priors), list(self._sds.values())
         if outcomes is None:
@@ -221,6 +222,7 @@ class Regression(Described):
         """
         return self._evidence
 
+    @progress.shown("Fitting the regression")
     def posterior(self, name: str) -> Distribution:
         """One parameter's posterior, with every other integrated out.
 
@@ -271,6 +273,7 @@ class Regression(Described):
         parameters = Parameters(coefficients, sds.get(self.family.spread or ""), intercepts)
         return self._outcomes(parameters, rng, rows)
 
+    @progress.shown("Fitting the regression")
     def replicate(
         self, draws: int = 1000, *, seed: Seed = None, rows: ArrayLike | None = None
     ) -> Array:
@@ -305,6 +308,7 @@ class Regression(Described):
             line += self.log_exposures[chosen]
         return self.family.simulate(line, parameters.spread, rng)
 
+    @progress.shown("Fitting the regression")
     def conventional(self) -> Conventional:
         """The same model with no priors. It refuses when ``evidence`` would.
 
@@ -319,6 +323,7 @@ class Regression(Described):
         """
         return self._evidence.conventional
 
+    @progress.shown("Fitting the regression")
     def tails(self) -> dict[str, Tails]:
         """Each prior's chance of data this low, and of data this high: see ``conflicts``."""
         return dict(zip(self.priors, self._evidence.all_tails(self._effect), strict=True))

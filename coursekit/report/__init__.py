@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
-from coursekit import validate
+from coursekit import progress, validate
 from coursekit.distributions.adapter import Prior
 from coursekit.evidence.counts import Successes
 from coursekit.evidence.plan import Baselines, DesignPrior, Given
@@ -20,6 +20,7 @@ from coursekit.validate import Claim
 __all__ = ["Reason", "Report", "justify"]
 
 
+@progress.shown("Checking the priors")
 def justify(
     study: Study | Mapping[str, Successes] | None = None,
     *,

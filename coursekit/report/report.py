@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from coursekit import validate
+from coursekit import progress, validate
 from coursekit.report import plan, prose, sections
 from coursekit.report.account import Account
 from coursekit.report.checks import checks, sensitivity
@@ -76,10 +76,12 @@ class Report:
         return writers[validate.one_of("section", name, writers)]()
 
     @cached_property
+    @progress.shown("Writing the report")
     def _blocks(self) -> list[Block]:
         parts = (block for name in get_args(Section) for block in self._section(name))
         return [Heading(self._account.title, 1), *parts]
 
+    @progress.shown("Writing the report")
     def section(self, name: Section) -> Excerpt:
         """One section of the report, to show in a notebook.
 

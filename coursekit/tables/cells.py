@@ -31,7 +31,7 @@ PLAIN = {mark: str.maketrans(mark + "−", ".-", OTHER_MARK[mark] + SPACERS) for
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in NUMBER.values())
+    return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
 
 
 def as_text(cell: object) -> str:

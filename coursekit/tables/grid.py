@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from coursekit import progress
 from coursekit.tables.shapes import distinct_shapes
 
 # Unicode sets these characters aside for a program's own use. Two stand in for a separator and a
@@ -16,6 +17,7 @@ from coursekit.tables.shapes import distinct_shapes
 INNER_SEPARATOR, INNER_BREAK, STORED = "\ufdd0", "\ufdd1", "\ufdd2"
 BLOCK_BYTES = 250_000  # Few enough to stay in the processor's cache.
 BLOCK_CELLS = 200_000
+FEWEST_ROWS = 200  # in a block, since each block takes some time for each column
 
 
 class Grid:
@@ -98,11 +100,13 @@ class Grid:
             )
 
     def _small_blocks(self) -> Iterator[NDArray[np.intp]]:
-        return self._blocks(max(len(self) * BLOCK_BYTES // len(self.data), 1))
+        return self._blocks(max(len(self) * BLOCK_BYTES // len(self.data), FEWEST_ROWS))
 
     def _blocks(self, rows: int) -> Iterator[NDArray[np.intp]]:
         """The ``ends`` of this many rows at a time."""
-        return (self.ends[first : first + rows + 1] for first in range(0, len(self), rows))
+        for first in range(0, len(self), rows):
+            progress.step()
+            yield self.ends[first : first + rows + 1]
 
 
 def _line_ends(data: bytes) -> NDArray[np.intp]:

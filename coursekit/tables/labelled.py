@@ -90,7 +90,7 @@ def _column(cells: pd.Series, labels: Labels, missing: Missing, use_labels: bool
     if not pd.api.types.is_numeric_dtype(cells):
         words = _words(cells, missing.words)
         return _factor(words, labels) if labels and use_labels else words
-    numbers = number_column(cells.to_numpy(float), missing)
+    numbers = pd.Series(number_column(cells.to_numpy(float), missing))
     if not labels:
         return numbers
     no_answer = {code for code, label in labels.items() if NO_ANSWER.match(label)}
@@ -100,7 +100,7 @@ def _column(cells: pd.Series, labels: Labels, missing: Missing, use_labels: bool
     if use_labels and len(answers) and answers.isin(named).all():
         return _factor(numbers, labels)
     is_code = numbers.isin(no_answer) & ~numbers.between(answers.min(), answers.max())
-    return number_column(numbers.mask(is_code).to_numpy(float), missing)
+    return pd.Series(number_column(numbers.mask(is_code).to_numpy(float), missing))
 
 
 def _factor(cells: pd.Series, labels: Labels) -> pd.Series:

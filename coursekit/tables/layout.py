@@ -129,11 +129,12 @@ def _refuse_doubtful_header(titles: list[str], top: int) -> None:
 def _refuse_descriptions(head: Rows, missing: Missing) -> None:
     """Rows of units or of survey questions would turn every number column into text."""
     gaps = missing.among_numbers
-    columns = [
-        cells
-        for cells in zip_longest(*head.values(), fillvalue="")
-        if _ends_in_numbers([cell for cell in cells if cell not in gaps])
-    ]
+    columns = []
+    for column in zip_longest(*head.values(), fillvalue=""):
+        if _ends_in_numbers([cell for cell in column if cell not in gaps]):
+            if is_number(column[0]):
+                return  # The first row is data.
+            columns.append(column)
     words: dict[int, str] = {}
     for number, *cells in zip(head, *columns, strict=True):
         if any(map(is_number, cells)):

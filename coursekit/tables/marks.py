@@ -18,18 +18,27 @@ def find_marks(
     """The decimal mark of each column in which every cell is a number or missing, and the
     spellings of "missing" that those columns use."""
     gaps = {gap: shape(gap) for gap in missing.among_numbers if not is_number(gap)}
-    rows = [body.row(number + 1) for number in range(min(len(body), OPENING_ROWS))]
-    opening = {place: {row[place] for row in rows} - gaps.keys() for place in names}
+    rows = [body.row(number + 1) for number in range(min(len(body), 5))]
     # The first cells spare a search through most columns of words.
-    places = [p for p in names if all(is_number(r[p]) or r[p] in gaps for r in rows[:5])]
+    places = [p for p in names if all(row[p] in gaps or is_number(row[p]) for row in rows)]
     found = body.shapes(places)
-    used = {gap for gap in gaps if any(gaps[gap] in cells for cells in found.values())}
-    shapes = {place: found[place] - {gaps[gap] for gap in used} for place in places}
+    seen = set[str]().union(*found.values())
+    used = {gap for gap in gaps if gaps[gap] in seen}
+    blanks = {gaps[gap] for gap in used}
+    shapes = {place: found[place] - blanks for place in places}
     for place in places:
         # A code with digits in it, such as x9, has the same shape as the word x8.
         if coded := {gaps[gap] for gap in used if gaps[gap] != gap} & found[place]:
             shapes[place] |= coded.intersection(map(shape, set(_typed(body, place)) - used))
+    with_commas = [place for place in places if any("," in cell for cell in shapes[place])]
+    opening = {place: cells - gaps.keys() for place, cells in _opening(body, with_commas).items()}
     return _choose_marks(body, names, shapes, opening, decimal), used
+
+
+def _opening(body: Grid, places: list[int]) -> dict[int, set[str]]:
+    """The distinct cells at the top of each of these columns."""
+    rows = [body.row(n + 1) for n in range(min(len(body), OPENING_ROWS))] if places else []
+    return {place: {row[place] for row in rows} for place in places}
 
 
 def _choose_marks(
@@ -43,7 +52,7 @@ def _choose_marks(
     possible = {p: _possible_marks(names[p], shapes[p], decimal) for p in places}
     if decimal:
         return {place: decimal for place in places if possible[place]}
-    lists = [p for p in places if possible[p] == [","] and _may_list(opening[p], body.separator)]
+    lists = [p for p in opening if possible[p] == [","] and _may_list(opening[p], body.separator)]
     proven = {possible[p][0] for p in places if len(possible[p]) == 1 and p not in lists}
     marks = {}
     for place in places:

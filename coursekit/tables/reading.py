@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from coursekit import progress
 from coursekit.tables import limits
 from coursekit.tables.cells import OTHER_MARK, Missing
 from coursekit.tables.delimited import read_delimited
@@ -16,6 +17,7 @@ from coursekit.tables.values import type_columns
 from coursekit.tables.workbook import read_workbook
 
 
+@progress.shown("Reading the file")
 def read_table(
     path: str | Path,
     *,

@@ -33,18 +33,18 @@ def type_columns(
                 columns[place][rows] = _words(body, cells, blanks)
         start = rows.stop
     typed = {
-        name: number_column(columns.pop(p), missing) if p in marks else pd.Series(columns.pop(p))
+        name: number_column(columns.pop(p), missing) if p in marks else columns.pop(p)
         for p, name in names.items()
     }
     return pd.DataFrame(typed, copy=False)
 
 
-def number_column(values: Floats, missing: Missing) -> pd.Series:
+def number_column(values: Floats, missing: Missing) -> Floats | NDArray[np.int64]:
     """Integers, if all are whole and none is missing."""
     if missing.numbers:
         values = np.where(np.isin(values, missing.numbers), np.nan, values)
     whole = np.array_equal(values, np.rint(values)) and np.all(np.abs(values) < 1e15)
-    return pd.Series(values.astype(np.int64) if whole else values, copy=False)
+    return values.astype(np.int64) if whole else values
 
 
 def _numbers(body: Grid, cells: NDArray, gaps: set[str], mark: str) -> Floats:
@@ -53,10 +53,12 @@ def _numbers(body: Grid, cells: NDArray, gaps: set[str], mark: str) -> Floats:
         return cells
 
     codes, distinct = pd.factorize(cells)
-    plain = [
-        cell[1:] if cell.startswith(STORED) else "" if text in gaps else text.translate(PLAIN[mark])
-        for cell, text in zip(distinct, body.text(distinct.tolist()), strict=True)
-    ]
+    typed = [cell for cell in distinct if not cell.startswith(STORED)]
+    spelled = {
+        cell: "" if text in gaps else text.translate(PLAIN[mark])
+        for cell, text in zip(typed, body.text(typed), strict=True)
+    }
+    plain = [spelled.get(cell, cell[1:]) for cell in distinct]
     # The code of a missing cell is -1, which picks the blank at the end.
     return np.asarray(pd.to_numeric(np.array([*plain, ""], object)), float)[codes]
 

@@ -2,11 +2,13 @@
 
 import re
 import zipfile
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from coursekit import progress
 from coursekit.tables import limits
 from coursekit.tables.grid import INNER_BREAK, INNER_SEPARATOR, STORED, Grid
 
@@ -27,7 +29,7 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row):
                 row[left] = rows[top][left]
-    return Grid(b"".join(("\t".join(map(_cell, row)) + "\n").encode() for row in rows), "\t")
+    return Grid(b"".join(map(_line, rows)), "\t")
 
 
 def _check_workbook_size(path: Path) -> None:
@@ -71,6 +73,11 @@ def _choose_sheet(workbook: CalamineWorkbook, sheet: str | None) -> str:
 
 def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
     return workbook.get_sheet_by_name(name, load_merged_cells=True)
+
+
+def _line(row: Iterable[object]) -> bytes:
+    progress.step()
+    return ("\t".join(map(_cell, row)) + "\n").encode()
 
 
 def _cell(value: object) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from coursekit import validate
+from coursekit import progress, validate
 from coursekit.diagnostics.design import request
 from coursekit.diagnostics.design.estimated import Estimated
 from coursekit.diagnostics.design.one_arm import OneArm
@@ -104,6 +104,7 @@ class Design(Study):
     # What passes.
 
     @property
+    @progress.shown("Working out the design")
     def boundary(self) -> "float | pd.Series | None":
         """The edge of the results that pass. It is None, or missing, where no result does.
 
@@ -141,6 +142,7 @@ class Design(Study):
     def pass_probability(self, rate: float) -> float: ...
     @overload
     def pass_probability(self, rate: Given) -> float | Array: ...
+    @progress.shown("Working out the design")
     def pass_probability(self, rate: Given) -> float | Array:
         """The chance of passing, given the truth. Where the claim is true, this is the power.
 
@@ -155,6 +157,7 @@ class Design(Study):
         """
         return _as_given(self.plan.pass_probability(self.plan.checked_truth(rate, "rate")))
 
+    @progress.shown("Working out the design")
     def false_acceptance(self, baseline: ArrayLike | None = None) -> float | Array:
         """The chance of passing if the truth is on the threshold, so that the claim is just false.
 
@@ -172,6 +175,7 @@ class Design(Study):
         self.plan.checked_baselines((rates.min(), rates.max()))
         return _as_given(self.plan.pass_probability(Truth(np.array(self.threshold), rates)))
 
+    @progress.shown("Working out the design")
     def worst_false_acceptance(self, baselines: Baselines | None = None) -> Worst:
         """The highest chance of passing when the claim is false, and where it comes.
 
@@ -184,6 +188,7 @@ class Design(Study):
         """
         return self.plan.worst(self.plan.checked_baselines(baselines))
 
+    @progress.shown("Working out the design")
     def assurance(self, design_prior: DesignPrior) -> float:
         """The chance of passing, averaged over what ``design_prior`` believes about the truth.
 
@@ -198,6 +203,7 @@ class Design(Study):
 
     # What would be enough.
 
+    @progress.shown("Working out the design")
     def certainty_for(self, false_acceptance: float, baselines: Baselines | None = None) -> float:
         """The lowest certainty at which the worst false acceptance is no more than this.
 
@@ -230,6 +236,7 @@ class Design(Study):
             )
         return found[0]
 
+    @progress.shown("Trying sizes")
     def smallest_trials(
         self,
         *,
@@ -340,6 +347,7 @@ def _as_given(chances: Array) -> float | Array:
 def _first_sufficient(plan: Plan, demands: Demands, lasting: bool, up_to: int) -> int | None:
     first = None
     for size, enough in plan.verdicts(demands):
+        progress.step()
         if first and size > 2 * first + 20:
             return first
         first = (first or size) if enough else None

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from coursekit import progress
 from coursekit.diagnostics.design.posteriors import BLOCK, Block, Nodes, blocks
 from coursekit.numerics.quadrature import NODES
 from coursekit.validate import Array
@@ -41,6 +42,7 @@ def fewest_needed(
     at = marks[bisect_left(marks[1:], True, key=lambda k: passes(top, k, k).item())]
     found = []
     for counts in blocks(first, last):
+        progress.step()
         rows, failing = control.after(counts, trials[1]), np.full(counts.size, at)
         while True:
             table = passes(rows, at, at + BLOCK - 1)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from coursekit import validate
+from coursekit import progress, validate
 from coursekit.diagnostics.design.binomial import likely_counts, predicted_counts
 from coursekit.diagnostics.design.one_arm import what_succeeds
 from coursekit.diagnostics.design.posteriors import Arm, fitted
@@ -118,6 +118,7 @@ class TwoRates(Plan):
 
     def _chances(self, difference: Array, baseline: Array, whole: bool = True) -> Array:
         """For flat arrays. Unless ``whole``, only the part of the boundary in reach is found."""
+        progress.step()
         rates = np.array([baseline + difference, baseline]).clip(0, 1)
         treated, control = rates if self.claim == "above" else 1 - rates
         counts, chances = likely_counts(self.trials[1], control)
