@@ -205,8 +205,8 @@ if __name__ == "__main__":
             continue
         peer, ours, theirs, goal = job(np.random.default_rng(options.seed))
         np.testing.assert_allclose(ours(), theirs(), rtol=0.15, err_msg=title)
-        slow = job in (three_priors, new_process)
-        us, them = seconds(ours, 7 if slow else 51), seconds(theirs, 3 if slow else 15)
+        us = seconds(ours, 7 if job is new_process else 51)
+        them = seconds(theirs, 3 if job in (three_priors, new_process) else 15)
         print(
             f"| {title} | {readable(us)} | {peer}: {readable(them)} | {them / us:,.0f} | {goal:,} |"
         )

@@ -33,7 +33,7 @@ def show(value: float) -> str:
 
 
 def finite(name: str, value: object) -> float:
-    if not isinstance(value, float | int | Real):
+    if not isinstance(value, (float, int, Real)):  # Real alone is slow to check.
         raise TypeError(f"{name} must be a single number, not {value!r}.")
     if not math.isfinite(value):
         raise ValueError(f"{name} is {value}. Give a finite number; look for a missing value.")

@@ -272,8 +272,8 @@ class GammaShaped(Positive):
         return self.shape / self.rate**2
 
     def entropy(self) -> float:
-        shape, log_area = self.shape, special.gammaln(self.shape) - math.log(self.rate)
-        return float(shape + log_area + (1 - shape) * special.psi(shape))
+        shape, log_area = self.shape, math.lgamma(self.shape) - math.log(self.rate)
+        return shape + log_area + (1 - shape) * float(special.psi(shape))
 
 
 @dataclass(frozen=True, repr=False)

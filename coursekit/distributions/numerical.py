@@ -13,7 +13,8 @@ from coursekit.validate import Array
 
 
 def _chebyshev(t: Array) -> Array:
-    return np.cos(np.arccos(np.clip(t, -1, 1))[:, None] * np.arange(DEGREE + 2))
+    """The polynomials at points from -1 to 1."""
+    return np.cos(np.arccos(t)[:, None] * np.arange(DEGREE + 2))
 
 
 AT_NODES = _chebyshev(NODES).T
@@ -68,7 +69,7 @@ class Numerical(Distribution):
         self.log_area = float(top + np.log(area))
         self._heights = heights / area
         self._masses = self._heights @ WEIGHTS
-        self._below = np.cumsum(self._masses) - self._masses
+        self._below = self._masses.cumsum() - self._masses
         self._areas = self._heights @ TO_AREA_SERIES
         self.nodes, self.rests, _ = link.back(panels.nodes.ravel())
         self.node_weights = (self._heights * WEIGHTS).ravel()
@@ -116,9 +117,9 @@ class Numerical(Distribution):
     def _locate(self, x: Array, rest: Array) -> tuple[Array, Array]:
         """Each value's panel, and the probability between that panel's left edge and the value."""
         z, (left, half, _) = self.link.forward(x, rest), self.panels
-        panel = np.maximum(np.searchsorted(left, z, side="right") - 1, 0)
-        t = (z - left[panel]) / half[panel] - 1
-        part = np.clip((_chebyshev(t) * self._areas[panel]).sum(axis=1), 0, self._masses[panel])
+        panel = np.maximum(left.searchsorted(z, side="right") - 1, 0)
+        t = ((z - left[panel]) / half[panel] - 1).clip(-1, 1)
+        part = np.vecdot(_chebyshev(t), self._areas[panel]).clip(0, self._masses[panel])
         return panel, np.where(t <= -1, 0, np.where(t >= 1, self._masses[panel], part))
 
     def below(self, x: Array) -> Array:
@@ -127,8 +128,8 @@ class Numerical(Distribution):
 
     def above(self, x: Array, rest: Array) -> Array:
         panel, part = self._locate(x, rest)
-        above = np.cumsum(self._masses[::-1])[::-1]
-        return np.where(x <= self.link.lower, 1, np.clip(above[panel] - part, 0, 1))
+        above = self._masses[::-1].cumsum()[::-1]
+        return np.where(x <= self.link.lower, 1, (above[panel] - part).clip(0, 1))
 
     @cached_property
     def _node_cdf(self) -> Array:
@@ -137,21 +138,25 @@ class Numerical(Distribution):
 
     def quantile(self, q: Array) -> Array:
         """Newton's method, kept between the two nodes that bracket the answer."""
-        panel, node = np.divmod(np.maximum(np.searchsorted(self._node_cdf, q) - 1, 0), DEGREE)
+        panel, node = np.divmod(np.maximum(self._node_cdf.searchsorted(q) - 1, 0), DEGREE)
         low, high = NODES[node], NODES[node + 1]
         areas, heights = self._areas[panel], (self._heights @ TO_SERIES)[panel]
         t, wanted = (low + high) / 2, q - self._below[panel]
         for _ in range(5):
             terms = _chebyshev(t)
-            slope = np.maximum((terms[:, :-1] * heights).sum(axis=1), 1e-300)
-            t = np.clip(t - ((terms * areas).sum(axis=1) - wanted) / slope, low, high)
+            slope = np.maximum(np.vecdot(terms[:, :-1], heights), 1e-300)
+            t = (t - (np.vecdot(terms, areas) - wanted) / slope).clip(low, high)
         return self.link.back(self.panels.left[panel] + self.panels.half[panel] * (t + 1))[0]
+
+    @cached_property
+    def _sliver(self) -> Array:
+        below = self.node_weights.cumsum()
+        return (below < 1e-10) | (below > below[-1] - 1e-10)
 
     def _moment(self, name: str, terms: Array) -> float:
         """A weighted sum, refused if it rests on the outermost sliver of probability."""
-        below = np.cumsum(self.node_weights)
-        sliver = (below < 1e-10) | (below > below[-1] - 1e-10)
-        if not np.abs(terms[sliver]).sum() <= 0.01 * np.abs(terms).sum() < np.inf:
+        sizes = np.abs(terms)
+        if not sizes[self._sliver].sum() <= 0.01 * sizes.sum() < np.inf:
             raise self.no_moment(name)
         return float(terms.sum())
 

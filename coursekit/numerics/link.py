@@ -19,18 +19,20 @@ class Link(NamedTuple):
     @property
     def reach(self) -> float:
         """How far ``z`` can go before floating point gives out."""
-        return 1e150 if math.isinf(self.lower) and math.isinf(self.upper) else 700.0
+        return 1e150 if self == LINE else 700.0
 
     def forward(self, x: ArrayLike, rest: Array | None = None) -> Array:
-        x = np.clip(np.asarray(x, dtype=float), self.lower, self.upper)
-        z = x if math.isinf(self.lower) and math.isinf(self.upper) else np.zeros_like(x)
+        x = np.asarray(x, dtype=float)
+        if self == LINE:
+            return x.clip(-self.reach, self.reach)
+        x, z = x.clip(self.lower, self.upper), np.zeros(x.shape)
         with np.errstate(divide="ignore"):
             if math.isfinite(self.lower):
                 z = z + np.log(x - self.lower)
             if math.isfinite(self.upper):
                 gap = self.upper - x if rest is None or self.upper != 1 else np.maximum(rest, 0)
                 z = z - np.log(gap)
-        return np.clip(z, -self.reach, self.reach)
+        return z.clip(-self.reach, self.reach)
 
     def back(self, z: Array) -> tuple[Array, Array, Array]:
         """``x``, ``1 - x`` and the log of ``dx/dz``."""
@@ -44,7 +46,7 @@ class Link(NamedTuple):
         elif math.isfinite(upper):
             x, log_slope = upper - np.exp(-z), -z
         else:
-            x, log_slope = z, np.zeros_like(z)
+            x, log_slope = z, np.zeros(np.shape(z))
         return x, 1 - x, log_slope
 
 

@@ -16,6 +16,7 @@ TO_AREA_SERIES = chebyshev.chebint(TO_SERIES, lbnd=-1, axis=1)
 WEIGHTS = TO_AREA_SERIES.sum(axis=1)
 TOLERANCE = 1e-10  # for each panel, as a share of the whole area
 MOST_PANELS = 5000
+WIDER = 3.0 ** np.arange(-1, 50)  # the panels in a tail, as multiples of the landmarks' span
 
 
 class Panels(NamedTuple):
@@ -42,7 +43,7 @@ def distinct(marks: Array) -> Array:
     """Sorted finite values, without those that differ from a neighbour only by rounding."""
     marks = np.unique(marks[np.isfinite(marks)])
     rounding = 1e-12 * (np.abs(marks[1:]) + (marks[-1] - marks[0]) / 100)
-    return marks[np.r_[True, np.diff(marks) > rounding]]
+    return marks[np.concatenate([[True], marks[1:] - marks[:-1] > rounding])]
 
 
 def stretched(low: float, high: float, bend: float, count: int) -> tuple[Array, Array]:
@@ -56,17 +57,18 @@ def fit(log_f: Callable[[Array], Array], landmarks: Array, reach: float, depth: 
     progress.step()
     edges = _with_tails(log_f, distinct(landmarks), reach, depth)
     left, half = edges[:-1], np.diff(edges) / 2
-    kept = Panels(left[:0], half[:0], np.empty((0, DEGREE + 1)))
+    kept: Panels | None = None
     for _ in range(120):
         nodes = left[:, None] + half[:, None] * (NODES + 1)
-        fresh = Panels(left, half, log_f(nodes.ravel()).reshape(nodes.shape))
-        joined = [np.concatenate(pair) for pair in zip(kept, fresh, strict=True)]
-        order = joined[0].argsort()
-        panels = Panels(*(part[order] for part in joined))
+        panels = Panels(left, half, log_f(nodes.ravel()).reshape(nodes.shape))
+        if kept is not None:
+            joined = [np.concatenate(pair) for pair in zip(kept, panels, strict=True)]
+            order = joined[0].argsort()
+            panels = Panels(*(part[order] for part in joined))
         rough = _rough(panels)
         if not rough.any():
             return panels
-        if len(order) > MOST_PANELS:
+        if len(panels.left) > MOST_PANELS:
             break
         kept = Panels(*(part[~rough] for part in panels))
         half = np.repeat(panels.half[rough] / 3, 3)
@@ -80,11 +82,11 @@ def fit(log_f: Callable[[Array], Array], landmarks: Array, reach: float, depth: 
 def _with_tails(log_f: Callable[[Array], Array], marks: Array, reach: float, depth: float) -> Array:
     """Add ever wider panels on both sides, until the density has fallen by ``exp(depth)``."""
     span = (marks[-1] - marks[0]) or 1.0
-    steps = span * 3.0 ** np.arange(-1, 50)
+    steps = span * WIDER
     edges = np.concatenate([marks[0] - steps[::-1], marks, marks[-1] + steps])
-    edges = np.unique(np.clip(edges, -reach, reach))
-    gaps = np.diff(edges)
-    masses = log_f(edges) + np.log(np.minimum(np.r_[gaps, np.inf], np.r_[np.inf, gaps]))
+    edges = np.unique(edges.clip(-reach, reach))
+    gaps = np.concatenate([[np.inf], edges[1:] - edges[:-1], [np.inf]])
+    masses = log_f(edges) + np.log(np.minimum(gaps[1:], gaps[:-1]))
     top = masses.max()
     if not max(masses[0], masses[-1]) < top - 16 < np.inf:
         raise Unanswerable(
@@ -106,6 +108,6 @@ def _rough(panels: Panels) -> Array:
     before, after = logs[1:-1] - logs[:-2], logs[1:-1] - logs[2:]
     drop = np.maximum(before, after)
     hidden = (before >= 0) & (after >= 0) & (drop > 5) & (drop < np.inf) & (logs[1:-1] + drop > -30)
-    peaks = np.flatnonzero(hidden)
-    rough[peaks // DEGREE] = rough[(peaks + 1) // DEGREE] = True
+    for peak in np.flatnonzero(hidden):
+        rough[peak // DEGREE] = rough[(peak + 1) // DEGREE] = True
     return rough

@@ -52,7 +52,7 @@ def maximum_entropy(search: Search[Member], ends: Array, mass: float) -> Member:
         found = []
         for kind, start in ((kind, start) for kind in ("ineq", "eq") for start in search.starts()):
             fit = widest(start, kind)
-            if abs(measure(*fit.x)[1]) < 1e-7:
+            if abs(measure(*fit.x.tolist())[1]) < 1e-7:
                 found.append(fit)
                 # With little mass inside, the rest can go to either side: try them all.
                 if fit.success and mass >= 0.8 and len(search.free) > 1:

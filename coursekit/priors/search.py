@@ -53,16 +53,15 @@ class Search(Generic[Member]):
         if not self.free:
             raise ValueError(f"Every parameter is fixed by {fixed}. Leave at least one to fit.")
         inside = (values > link.lower) & (values < link.upper)
-        z = link.forward(values[inside]) if inside.any() else np.zeros(1)
-        scores = ndtri(q[inside] if inside.any() else q[:1])
-        self.spread = np.ptp(z) / np.ptp(scores) if z.size > 1 else 1.0
-        if z.size == 1 and link == LINE:
+        z = link.forward(values[inside]).tolist() or [0.0]
+        scores = ndtri(q[inside]).tolist() or [float(ndtri(q[0]))]
+        self.spread = (max(z) - min(z)) / (max(scores) - min(scores)) if len(z) > 1 else 1.0
+        if len(z) == 1 and link == LINE:
             self.spread = abs(z[0] - fixed.get("mu", 0)) or 1.0
         if "lower" not in names and len(self.names) > 1:
             self.spread = fixed.get("sigma", fixed.get("scale", self.spread))
         self.wanted = list(zip(q[inside], values[inside], strict=True))
-        self.spread = float(self.spread)
-        self.centre = float(z.mean() - self.spread * scores.mean())
+        self.centre = (sum(z) - self.spread * sum(scores)) / len(z)
         self.first = self.member([0, 0])
         self.size = 2 if self.member([0, 0, 1]) == self.first else 3
         self.support = self.first.support()
