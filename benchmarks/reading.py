@@ -1,6 +1,6 @@
 """ck.read_table beside pandas.read_csv, on clean files: python benchmarks/reading.py [SEED]
 
-Times are CPU seconds, the least of five runs taken by turns. Memory is the growth in a fresh
+Times are the least of five runs taken by turns, in CPU seconds and by the clock. Memory is the growth in a fresh
 process's peak while it reads, as a multiple of the file's size (Linux only).
 """
 
@@ -50,29 +50,32 @@ def files(rng):
     ratings = pd.DataFrame(rng.integers(1, 8, (200_000, 40))).add_prefix("q")
     yield "40 ratings", ratings, {}, {}
     yield "17 digits", pd.DataFrame(rng.normal(size=(200_000, 10))).add_prefix("x"), {}, {}
+    survey = pd.DataFrame(rng.integers(1, 8, (5000, 1000))).add_prefix("q")
+    yield "1,000 columns", survey, {}, {}
     yield "20,000 rows", study(rng, 20_000), {}, {}
     yield "300 rows", study(rng, 300), {}, {}
 
 
-def cpu(read, path, **options):
-    start = time.process_time()
+def taken(read, path, **options):
+    cpu, clock = time.process_time(), time.perf_counter()
     read(path, **options)
-    return time.process_time() - start
+    return time.process_time() - cpu, time.perf_counter() - clock
 
 
 if __name__ == "__main__":
     rng = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 1)
-    print("| File | MB | read_table | read_csv | Ratio | Memory |\n|---|--:|--:|--:|--:|--:|")
+    print("| File | MB | read_table | read_csv | Ratio | By the clock | Memory |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "study.csv")
         for name, table, saved, told in files(rng):
             table.to_csv(path, index=False, **saved)
             pd.testing.assert_frame_equal(read_table(path), pd.read_csv(path, **told))
-            runs = [(cpu(read_table, path), cpu(pd.read_csv, path, **told)) for _ in range(5)]
+            runs = [(taken(read_table, path), taken(pd.read_csv, path, **told)) for _ in range(5)]
             ours, theirs = np.min(runs, axis=0)
             size = path.stat().st_size
             memory = int(subprocess.check_output([sys.executable, "-c", MEMORY, path])) / size
             print(
-                f"| {name} | {size / 1e6:.2f} | {ours:.3f} s | {theirs:.3f} s "
-                f"| {ours / theirs:.1f} | {memory:.1f} |"
+                f"| {name} | {size / 1e6:.2f} | {ours[0]:.3f} s | {theirs[0]:.3f} s "
+                f"| {ours[0] / theirs[0]:.1f} | {ours[1] / theirs[1]:.1f} | {memory:.1f} |"
             )

@@ -41,6 +41,11 @@ def beside_nutpie(title, table, arguments, goal):
     return f"| {title} | {readable(us)} | {readable(them)} | {them / us:,.0f} | {goal} |"
 
 
+def whole_report(table, arguments):
+    threshold = 0 if arguments["family"] == "normal" else 1
+    return ck.justify(ck.Regression(table, **arguments), threshold=threshold)._repr_html_()
+
+
 def alone():
     """Each job starts from the table, so that nothing is left over from the last run."""
 
@@ -61,10 +66,7 @@ def alone():
         table, arguments = simulated(family, 3000 if more else 300, clusters)
         table["school"] = pd.Categorical(np.random.default_rng(SEED).integers(79, size=len(table)))
         arguments["covariates"] |= more
-        threshold = 0 if family == "normal" else 1
-        return lambda: ck.justify(
-            ck.Regression(table, **arguments), threshold=threshold
-        )._repr_html_()
+        return partial(whole_report, table, arguments)
 
     for family in ("normal", "binary"):
         yield f"Normalised power prior, {family}", power_prior(family, 0)
@@ -74,6 +76,18 @@ def alone():
     yield "The same, in 200 clusters", report("normal", 200, school=ck.Normal(0, 1))
     for family in ("binary", "count"):
         yield f"Report, {family}, 25 clusters", report(family, 25)
+    level = ck.LogNormal(0, 1)
+    yield "Report, binary, 3,000 rows, a 79-level factor", report("binary", 0, school=level)
+    yield "The same, in 200 clusters", report("binary", 200, school=level)
+    for size in (600, 20, 30), (200, 0, 40), (20_000, 500, 20):
+        title = "Report, {}, {:,} rows, {} clusters, {} covariates"
+        for family in ("binary", "count"):
+            yield title.format(family, *size), partial(whole_report, *simulated(family, *size))
+    for covariates in (50, 190):
+        table, arguments = simulated("normal", 5000, 300, covariates)
+        arguments |= {"cluster": ["district", "site"], "cluster_sd": [ck.HalfNormal(1)] * 2}
+        title = f"Report, 5,000 rows, 300 clusters in 30 districts, {covariates} covariates"
+        yield title, partial(whole_report, table.assign(district=table.site // 10), arguments)
 
 
 if __name__ == "__main__":

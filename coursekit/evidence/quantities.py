@@ -192,8 +192,8 @@ class Multiplier(Amount):
             to_precision(per * x, like) for x in (self.baseline, middle, lower, upper)
         )
         return (
-            f"If the {noun} of {words.the_outcome} is {before} {units} without treatment, it is "
-            f"about {after} with it (95% range {low} to {high})."
+            f"If the {noun} of {words.the_outcome} is {before} {units} in the control arm, it is "
+            f"about {after} with the treatment (95% range {low} to {high})."
         )
 
 

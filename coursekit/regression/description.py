@@ -442,15 +442,20 @@ def _column(terms: list[Term]) -> Column:
     return Column(first.column, levels | {str(term.level): term.spellings for term in terms})
 
 
+def _figure(value: float) -> str:
+    return show(float(f"{value:.4g}")).replace("-", "−")
+
+
 def _numbers(values: Array) -> str:
     distinct = np.unique(values)
-    low, mean, high = (show(float(f"{x:.4g}")) for x in (distinct[0], values.mean(), distinct[-1]))
+    low, high = _figure(distinct[0]), _figure(distinct[-1])
+    mean = to_precision(values.mean(), values.std() / 3)
     if len(distinct) == 1:
         return f"always {low}"
     if len(distinct) == 2:
         return f"{low} or {high}, mean {mean}"
     if len(distinct) <= MOST_LISTED:
-        return f"the values {listed([show(value) for value in distinct])}, mean {mean}"
+        return f"the values {listed([_figure(value) for value in distinct])}, mean {mean}"
     return f"{low} to {high}, mean {mean}"
 
 

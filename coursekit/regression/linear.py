@@ -11,7 +11,7 @@ from coursekit import progress
 from coursekit.regression.columns import Indices
 from coursekit.validate import Array
 
-MANY_COEFFICIENTS = 15
+MANY_COEFFICIENTS = 30
 
 
 class Conditional(NamedTuple):

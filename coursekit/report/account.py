@@ -74,7 +74,7 @@ class Account(NamedTuple):
         if self.chosen is None:
             found.append("when the priors were chosen")
         if not self.revisions:
-            found.append("whether they were revised")
+            found.append("whether any prior was revised")
         return found
 
     def which(self, names: list[str]) -> str:

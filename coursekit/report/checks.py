@@ -38,7 +38,8 @@ def _possible_outcomes(prediction: Prediction) -> Check:
     name, limits = "Possible outcomes", prediction.limits
     if limits is None:
         plainly = "they were not checked for impossible results, as the scale has no stated limits"
-        return Check(name, "Not run", f"The limits of the scale: {MISSING}.", plainly)
+        finding = f"The lowest and highest possible outcomes (scale=): {MISSING}."
+        return Check(name, "Not run", finding, plainly)
     if np.isinf(limits).all():
         plainly = "no result is impossible on this scale, so none could count against them"
         return Check(name, "Not a test", "No value is impossible on this scale.", plainly)

@@ -179,7 +179,7 @@ class Findings:
             )
         text = f"{among}, the decision tips at {listed([label(size) for size in found])}."
         if len(found) == 1:
-            text += f" The criterion is {'met' if met else 'missed'} only under weaker ones."
+            text += f" The criterion is {'met' if met else 'missed'} only under wider ones."
         return text
 
     # Numbers as the reader sees them.

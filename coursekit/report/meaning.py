@@ -67,7 +67,7 @@ def _priced(price: Price) -> str:
         if elir > 2 * moment:
             text += (
                 " They differ because the first reflects the prior's narrow peak and the second "
-                "to its wide tails: it acts like the larger number when the data agree with it, "
+                "its wide tails: it acts like the larger number when the data agree with it, "
                 "and gives way when they do not."
             )
         elif moment > 2 * elir:

@@ -239,7 +239,7 @@ def _boundary_table(boundary: pd.Series, plan: Plan) -> Iterator[Block]:
 
     def passing(mark: int) -> str:
         if pd.isna(mark):
-            return "No number"
+            return "None passes"
         return "Any number" if mark == (0 if side == "more" else treated) else f"{mark:,} or {side}"
 
     rows = [[f"{count:,}", passing(mark)] for count, mark in boundary[counts].items()]

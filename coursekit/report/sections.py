@@ -101,8 +101,8 @@ def sensitivity(found: Findings) -> Iterator[Block]:
     doubt = found.rule.percent(found.sceptic.chance(found.rule.claim, found.rule.threshold))
     yield Paragraph(
         "The automatic priors are added to every report, whatever the author chooses. The "
-        f"sceptic's, {found.sceptic.label()}, is worth no more than {share}. It gives the claim a "
-        f"chance of {doubt}."
+        f"sceptic's, {found.sceptic.label()}, gives the claim a chance of {doubt}. It is kept "
+        f"to no more than the worth of {share}, so that good data can convince it."
     )
     for name, prior in found.alternatives.items():
         if prior.old_studies():

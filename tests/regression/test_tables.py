@@ -102,7 +102,7 @@ def test_a_report_on_yes_no_outcomes_speaks_of_ratios_and_risks():
     ratio = study.posterior("arm").median()
     risk = 100 * ratio * 52 / (248 + ratio * 52)
     assert "logistic regression of y (died)" in text and f"best estimate is {ratio:.2f}" in text
-    assert f"17 in 100 without treatment, it is about {risk:.0f} with it" in text
+    assert f"17 in 100 in the control arm, it is about {risk:.0f} with the" in text
     model = study.model(study.own_prior)
     assert (model.family, model.spread) == ("binary", None)
     assert list(model.outcome.levels.items()) == [("lived", ("lived",)), ("died", ("died",))]

@@ -204,7 +204,7 @@ def test_a_ratio_comes_with_its_absolute_risk(kind, treated):
     report = ck.justify(
         study, prior=ck.LogNormal(np.log(0.5), 1), threshold=[1, 0.8], claim="below"
     )
-    assert f"40 in 100 without treatment, it is about {100 * treated:.0f} with it" in report.plain
+    assert f"40 in 100 in the control arm, it is about {100 * treated:.0f} with the" in report.plain
     assert "Chance below 0.8" in words(report) and "units" not in words(report)
 
 

@@ -21,7 +21,7 @@ def whole(report):
 
 def risks(report):
     """The chance without treatment, with it, and the second's limits."""
-    found = re.search(r"is (\S+) in 100 .* about (\S+) with it .*? (\S+) to (\S+)\)", report.plain)
+    found = re.search(r"is (\S+) in 100 .* about (\S+) with .*? (\S+) to (\S+)\)", report.plain)
     return [float(number) for number in found.groups()]
 
 
@@ -110,7 +110,7 @@ def test_an_old_studys_baseline_is_not_taken_for_the_new_ones():
     prior = ck.meta_analytic_prior(old, mean=NEUTRAL, between_sd=ck.HalfNormal(0.5))
     plain = ck.justify(prior=prior, threshold=1, claim="below").plain
     assert "odds ratio" in plain
-    assert "without treatment" not in plain
+    assert "with the treatment" not in plain
 
 
 def test_a_wide_meta_analytic_prior_on_a_rate_is_priced():

@@ -32,7 +32,7 @@ def one_value(given: Given, name: str) -> Array:
 
 
 def what_succeeds(words: Words) -> str:
-    return f' A "success" means {words.outcome}.' if words.outcome else ""
+    return f' Each case of {words.outcome} is counted as a "success".' if words.outcome else ""
 
 
 @dataclass(frozen=True)

@@ -184,7 +184,7 @@ class Design(Study):
                 all are.
 
         Returns:
-            ``chance``, and ``baseline``: the control arm's rate there, or None without two arms.
+            That ``chance``, and the control arm's rate there as ``baseline`` (None for one arm).
         """
         return self.plan.worst(self.plan.checked_baselines(baselines))
 
@@ -212,7 +212,7 @@ class Design(Study):
             baselines: For two arms, the lowest and highest control rates to consider.
 
         Returns:
-            A certainty that is short enough for a protocol: it is rounded up, so that its distance
+            A certainty that is short enough for a protocol. It is rounded up, so that its distance
             from 1 has three figures.
 
         Raises:
