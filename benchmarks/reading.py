@@ -1,7 +1,7 @@
 """ck.read_table beside pandas.read_csv, on clean files: python benchmarks/reading.py [SEED]
 
-Times are the least of five runs taken by turns, in CPU seconds and by the clock. Memory is the growth in a fresh
-process's peak while it reads, as a multiple of the file's size (Linux only).
+Times are the least of five runs taken by turns, in CPU seconds and by the clock. Memory is the
+growth in a fresh process's peak while it reads, as a multiple of the file's size (Linux only).
 """
 
 import csv

@@ -3,6 +3,7 @@
 The SDs come in the order sigma, then each level of groups from the outermost inwards.
 """
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,6 @@ import numpy as np
 from coursekit import progress
 from coursekit.regression.columns import Indices
 from coursekit.validate import Array
-
-MANY_COEFFICIENTS = 30
 
 
 class Conditional(NamedTuple):
@@ -49,20 +48,25 @@ class Sums:
             self.starts = np.unique(self.outer, return_index=True)[1]
         self.within = table.T @ table
         self.within_sd, self.within_df = self._within_fit()
-        if self.levels:
-            self._add_up_by_size()
-        # The same study with its covariates' part taken off: far cheaper, and with like SDs.
-        self.sketch = None
-        if groups and design.shape[1] > MANY_COEFFICIENTS:
-            adjusted = outcomes - design[:, 2:] @ self.least_squares[2:]
-            self.sketch = Sums(design[:, :2], adjusted, groups)
-
-    def _add_up_by_size(self) -> None:
-        # Clusters of one size get one weight, so their cross-products can be added up now.
         self._sizes, self._counts = np.unique(self.sizes, return_counts=True)
+        self.between = self.added_up_by_size()
+
+    def with_slopes_known(self, coefficients: Array) -> "Sums":
+        """A far cheaper model with much the same SDs. Each slope still uses up a row."""
+        kept = np.eye(len(self.within))[:, [0, 1, -1]]
+        kept[2:-1, -1] = (self.least_squares - coefficients)[2:]
+        other = copy(self)
+        other.within, other.cluster_means = kept.T @ self.within @ kept, self.cluster_means @ kept
+        other.gram, other.least_squares = self.gram[:2, :2], self.least_squares[:2]
+        other.rows = len(self.sizes) + self.within_df
+        other.between = other.added_up_by_size()
+        return other
+
+    def added_up_by_size(self) -> Array:
+        """Clusters of one size get one weight, so their cross-products can be added up once."""
         alike = [self.cluster_means[self.sizes == size] for size in self._sizes]
         between = [size * means.T @ means for size, means in zip(self._sizes, alike, strict=True)]
-        self._between = np.reshape(between, (len(alike), self.within.size))
+        return np.reshape(between, (len(alike), self.within.size))
 
     def _within_fit(self) -> tuple[float, int]:
         """The residual SD and its degrees of freedom, with a free intercept for each cluster."""
@@ -90,7 +94,7 @@ class Sums:
             spreads = variance[:, None] + self._sizes * sds[:, -1:] ** 2
             log_size += np.log(spreads) @ self._counts
         if self.levels == 1:
-            products += (1 / spreads @ self._between).reshape(products.shape)
+            products += (1 / spreads @ self.between).reshape(products.shape)
         if self.levels == 2:
             pairs, which = np.unique(variance + 1j * sds[:, 2] ** 2, return_inverse=True)
             alike = np.split(which.argsort(kind="stable"), np.cumsum(np.bincount(which))[:-1])

@@ -19,6 +19,7 @@ from coursekit.validate import Array
 USUAL = [(49, Tolerance()), (27, Tolerance(0.02, 1e-8)), (19, Tolerance(0.1, 1e-6))]
 ROUGH = 13, Tolerance(0.35, 1e-4)
 MOST_NODES = 250_000
+MANY_COEFFICIENTS = 30
 
 
 class Table:
@@ -64,8 +65,11 @@ class Search:
         self._first = Grid(tuple(axes))
         self._from_peaks: dict[tuple[int, ...], Table] = {}
         start = None
-        if sums.sketch and not self.conflicted:
-            start = self.table(Search(sums.sketch, centres[:2], precisions[:2], priors).base.grid)
+        if sums.levels and len(centres) > MANY_COEFFICIENTS and not self.conflicted:
+            # Each table is costly, so the grid is first fitted to a sketch of the model.
+            _, (means,), _ = sums.solve(centres, precisions, sums.rough_sds()[None])
+            sketch = Search(sums.with_slopes_known(means), centres[:2], precisions[:2], priors)
+            start = self.table(sketch.base.grid)
         self.base: Table = self.suited(lambda table: table.log_shares, start)
 
     def table(self, grid: Grid) -> Table:

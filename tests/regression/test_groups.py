@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import special, stats
 
 import coursekit as ck
-from coursekit.regression import linear
+from coursekit.regression import linear, linear_grid
 from tests.regression import oracles
 from tests.regression.oracles import assert_close, middles
 
@@ -219,9 +219,10 @@ def test_evidence_serves_a_posterior_that_later_data_drag_far_away():
 
 
 def test_many_covariates_give_the_same_answer_from_fewer_full_tables(monkeypatch):
-    table = pupils(schools=12, size=30)
+    table = pupils(schools=200)
     noise = pd.DataFrame(np.random.default_rng(2).normal(size=(len(table), 35))).add_prefix("z")
     covariates = dict.fromkeys(noise, ck.Normal(0, 1))
+    schools = {"cluster": "school", "cluster_sd": ck.HalfNormal(3)}
     widths, conditional = [], linear.Sums.conditional
 
     def counted(sums, centres, *rest):
@@ -230,12 +231,12 @@ def test_many_covariates_give_the_same_answer_from_fewer_full_tables(monkeypatch
 
     def answer():
         widths.clear()
-        study = fit(table.join(noise), covariates=covariates, **NESTED)
+        study = fit(table.join(noise), covariates=covariates, **schools)
         return study.posterior("arm").interval(), widths.count(37)
 
     monkeypatch.setattr(linear.Sums, "conditional", counted)
     sketched, few = answer()
-    monkeypatch.setattr(linear, "MANY_COEFFICIENTS", 99)
+    monkeypatch.setattr(linear_grid, "MANY_COEFFICIENTS", 99)
     direct, many = answer()
     assert sketched == approx(direct, abs=1e-3)
     assert few < many
