@@ -160,8 +160,12 @@ class Numerical(Distribution):
             raise self.no_moment(name)
         return float(terms.sum())
 
-    def mean(self) -> float:
+    @cached_property
+    def _mean(self) -> float:
         return self._moment("mean", self.node_weights * self.nodes)
+
+    def mean(self) -> float:
+        return self._mean
 
     def var(self) -> float:
         return self._moment("variance", (self.node_weights**0.5 * (self.nodes - self.mean())) ** 2)

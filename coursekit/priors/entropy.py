@@ -1,7 +1,7 @@
 """The most spread-out member of a family that puts some probability in an interval."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import scipy
@@ -27,22 +27,23 @@ def maximum_entropy(search: Search[Member], ends: Array, mass: float) -> Member:
         held = min(max(up_to - below, 1e-300), 1 - 1e-16)
         return -member.entropy(), float(ndtri(held)) - wanted
 
-    def slope(which: int, shift: float, stretch: float) -> Array:
+    def slope(which: int, x: Array) -> Array:
         """One measure's gradient. SciPy's own differencing costs more than the search."""
+        shift, stretch = x.tolist()
         here = measure(shift, stretch)[which]
-        moved = measure(shift + STEP, stretch)[which], measure(shift, stretch + STEP)[which]
-        return np.array([(there - here) / STEP for there in moved])
+        across, up = measure(shift + STEP, stretch)[which], measure(shift, stretch + STEP)[which]
+        return np.array([(across - here) / STEP, (up - here) / STEP])
 
     def widest(start: Array, kind: str) -> "scipy.optimize.OptimizeResult":
         holds = {
             "type": kind,
             "fun": lambda x: measure(*x.tolist())[1],
-            "jac": lambda x: slope(1, *x.tolist()),
+            "jac": partial(slope, 1),
         }
         return scipy.optimize.minimize(
             lambda x: measure(*x.tolist())[0],
             start,
-            jac=lambda x: slope(0, *x.tolist()),
+            jac=partial(slope, 0),
             method="SLSQP",
             constraints=holds,
             tol=1e-10,

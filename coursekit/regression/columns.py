@@ -40,7 +40,7 @@ def match(names: list[Name], name: object, kind: str) -> Name:
 
 
 def find(table: pd.DataFrame, name: object) -> pd.Series:
-    return table[match(list(table.columns), name, "column")]
+    return table[match(table.columns.tolist(), name, "column")]
 
 
 def is_categorical(column: pd.Series) -> bool:
@@ -60,7 +60,7 @@ def is_categorical(column: pd.Series) -> bool:
 def blank(column: pd.Series) -> Mask:
     """Which cells are empty."""
     if column.dtype.kind in "biufmM":
-        return np.asarray(pd.isna(column.array))
+        return np.asarray(pd.isna(column.values))
     return Labels.of(column).codes < 0
 
 
@@ -69,7 +69,7 @@ def numbers(column: pd.Series) -> Array:
     if column.dtype.kind in "mM":
         raise ValueError(f"Column {column.name!r} holds dates or times. Turn them into numbers.")
     if column.dtype.kind in "biuf":
-        values = np.asarray(column.array, dtype=float)
+        values = np.asarray(column.values, dtype=float)
         wrong = np.isinf(values)
     else:
         values = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(dtype=float)

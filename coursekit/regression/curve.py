@@ -1,6 +1,7 @@
 """A costly log likelihood of one unknown, worked out at a few knots and interpolated."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,22 +53,30 @@ def log_masses(prior: Distribution, edges: Array) -> Array:
         return np.where(masses > 1e-12, np.log(masses), np.minimum(rough, np.log(1e-12)))
 
 
+@lru_cache(maxsize=128)
+def _basis(places: tuple[float, ...]) -> "scipy.interpolate.BSpline":
+    """A spline's coefficients are linear in its values, and most studies share their places."""
+    return scipy.interpolate.make_interp_spline(places, np.eye(len(places)), k=5)
+
+
 class Spline:
     """A quintic spline through a log likelihood. Beyond its knots it falls in a straight line.
 
-    ``table`` has a row for each knot: the log likelihood, then anything else that was measured.
+    The knots are at ``centre + unit * places``. ``table`` has a row for each: the log likelihood,
+    then anything else that was measured.
     """
 
-    def __init__(self, knots: Array, table: Array) -> None:
-        self.knots, self.table = knots, table
-        self._spline = scipy.interpolate.make_interp_spline(
-            knots, table[:, 0], k=5, check_finite=False
+    def __init__(self, centre: float, unit: float, places: Array, table: Array) -> None:
+        self.knots, self.table = centre + unit * places, table
+        basis = _basis(tuple(places.tolist()))
+        self._spline = scipy.interpolate.BSpline.construct_fast(
+            centre + unit * basis.t, basis.c @ table[:, 0], basis.k
         )
-        self._falls = np.maximum(self._spline(knots[[0, -1]], nu=1) * [1, -1], 0)
+        self._falls = np.maximum(self._spline(self.knots[[0, -1]], nu=1) * [1, -1], 0)
 
     def __call__(self, z: Array) -> Array:
         inside = z.clip(self.knots[0], self.knots[-1])
-        fall = np.where(z < inside, *self._falls)
+        fall = np.where(z < inside, self._falls[0], self._falls[1])
         return self._spline(inside) - fall * np.minimum(np.abs(z - inside), 1e100)
 
     def bins(self) -> tuple[Array, Array]:
@@ -135,8 +144,8 @@ class Curve:
 
     def _spline(self, low: int, high: int) -> Spline:
         if (low, high) not in self._splines:
-            knots = self._knots(np.arange(low, high + 1))
-            self._splines[low, high] = Spline(knots, self._table(low, high))
+            places, table = np.sinh(np.arange(low, high + 1) * self._step), self._table(low, high)
+            self._splines[low, high] = Spline(self.centre, 2 * self.spread, places, table)
         return self._splines[low, high]
 
     def out_to(self, distance: float) -> Spline:
