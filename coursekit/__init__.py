@@ -6,7 +6,7 @@ A *distribution* says what we believe about one quantity. *Evidence* is a likeli
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 # The public names are listed in __init__.pyi. Each loads on first use, so that a posterior does
 # not wait for matplotlib or the widgets.

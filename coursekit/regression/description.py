@@ -466,4 +466,4 @@ def _levels(terms: list[Term], indicators: Array) -> str:
     }
     if len(counts) > MOST_LISTED:
         return f"{np.count_nonzero(list(counts.values()))} of its {len(counts)} levels"
-    return ", ".join(f"{level} {count:,.0f}" for level, count in counts.items())
+    return ", ".join(f"{level} ({count:,.0f})" for level, count in counts.items())

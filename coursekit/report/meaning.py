@@ -16,6 +16,8 @@ def meaning(unknown: Unknown, is_main: bool) -> str:
     whole, half = (values[0], values[4]), (values[1], values[3])
     lowest, highest = (quantity.number(x, whole) for x in whole)
     lower, centre, upper = (quantity.number(x, half if peaked else whole) for x in values[1:4])
+    if values[2] == quantity.no_effect:
+        centre = quantity.exactly(values[2])
     range_ = f"between {lowest} and {highest} {unknown.units}".strip()
     text = f"95% sure that {unknown.about} is {range_}. Centred on {centre}"
     text += f", with half its weight from {lower} to {upper}." if peaked else "."

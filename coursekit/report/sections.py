@@ -101,8 +101,8 @@ def sensitivity(found: Findings) -> Iterator[Block]:
     doubt = found.rule.percent(found.sceptic.chance(found.rule.claim, found.rule.threshold))
     yield Paragraph(
         "The automatic priors are added to every report, whatever the author chooses. The "
-        f"sceptic's, {found.sceptic.label()}, gives the claim a chance of {doubt}. It is kept "
-        f"to no more than the worth of {share}, so that good data can convince it."
+        f"sceptic's, {found.sceptic.label()}, gives the claim a chance of {doubt}. It is worth "
+        f"no more than {share}, so that good data can convince it."
     )
     for name, prior in found.alternatives.items():
         if prior.old_studies():
