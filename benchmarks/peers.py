@@ -14,6 +14,7 @@ import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import nutpie
@@ -204,7 +205,9 @@ if __name__ == "__main__":
         if not any(word in title for word in options.words):
             continue
         peer, ours, theirs, goal = job(np.random.default_rng(options.seed))
-        np.testing.assert_allclose(ours(), theirs(), rtol=0.15, err_msg=title)
+        # The timed run's 4,000 draws can miss a tail quantile by more than this allows.
+        with patch.dict(DRAWS, draws=10_000):
+            np.testing.assert_allclose(ours(), theirs(), rtol=0.15, err_msg=title)
         us = seconds(ours, 7 if job is new_process else 51)
         them = seconds(theirs, 3 if job in (three_priors, new_process) else 15)
         print(

@@ -308,7 +308,7 @@ class Described(Study):
         """How much one arm's rows differ. The more they do, the less an odds ratio moves it."""
         slopes = np.log([self.priors[term.name].median() for term in self.sample.terms[1:]])
         sds = np.array([self.priors[sd].median() for sd in self.level_sds])
-        if self.observed and (slopes.size or sds.size):
+        if self.observed:
             slopes, sds = cast(GLMEvidence, self.evidence()).slopes_and_sds(self.own_prior)
         return float(np.sqrt(np.var(self.sample.predictors[:, 1:] @ slopes) + sds @ sds))
 

@@ -175,8 +175,11 @@ class GLMEvidence(RegressionEvidence):
 
     def slopes_and_sds(self, effect: Distribution) -> tuple[Array, Array]:
         """Central values for the covariates' log ratios and for the SDs, all at once."""
-        glm, centre = self.glm, self._given(effect).centre(np.random.default_rng(1))
-        sds = [glm.sd(centre[None], index).item() for index in range(glm.width, len(centre))]
+        glm, places = self.glm, range(self.glm.width, len(self.names))
+        if glm.width == 2:  # With no covariates, the SDs' own posteriors are quicker.
+            return np.zeros(0), np.array([self.other(index, effect).median() for index in places])
+        centre = self._given(effect).centre(np.random.default_rng(1))
+        sds = [glm.sd(centre[None], index).item() for index in places]
         return centre[2 : glm.width], np.array(sds)
 
     @cached_property
