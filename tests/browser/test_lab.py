@@ -6,10 +6,12 @@ Set BINDER_PYTHON to test an environment made by binder/'s own steps, as docs/bo
 import os
 import re
 import shutil
+from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 import nbformat
 import pytest
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
 from _ext import download
@@ -42,8 +44,17 @@ def page(browser):
 
 
 def save(page):
-    with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
-        page.keyboard.press("Control+s")
+    """JupyterLab ignores the keys while it is finishing the last save, so they are repeated."""
+
+    def saved(response):
+        return response.request.method == "PUT" and "/contents/" in response.url
+
+    for _ in range(20):
+        with suppress(TimedOut):
+            with page.expect_response(saved, timeout=3000):
+                page.keyboard.press("Control+s")
+            return
+    pytest.fail("Control+S did not save.")
 
 
 def test_a_lesson_runs_slides_keeps_its_answers_hidden_and_saves_only_edits(page, address, course):
