@@ -42,10 +42,11 @@ def test_a_short_file_keeps_its_accents(read, word, encoding):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
 @pytest.mark.parametrize("place", [BLOCK_BYTES - 1, BLOCK_BYTES, 2 * BLOCK_BYTES - 1, 900_000])
 def test_one_accent_late_in_a_long_file(read, place, encoding):
-    # Wherever the file is cut, what follows starts as a sound file does.
-    opening = "name\n" + "ID3" * (place // 3)
-    lines = opening[:place] + "é\nRenee\n"
-    assert read(lines, encoding).name.str[-1].tolist() == ["é", "e"]
+    # The second block starts with the letters that an MP3 file starts with.
+    opening = "name\n".ljust(BLOCK_BYTES, "x") + "ID3".ljust(place, "x")
+    for accent in (place, place + 10):
+        lines = opening[:accent] + "é\nRenee\n"
+        assert read(lines, encoding).name.str[-1].tolist() == ["é", "e"]
 
 
 def test_a_late_row_in_another_encoding_is_shown(tmp_path):
