@@ -42,8 +42,8 @@ def test_a_short_file_keeps_its_accents(read, word, encoding):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
 @pytest.mark.parametrize("place", [BLOCK_BYTES - 1, BLOCK_BYTES, 2 * BLOCK_BYTES - 1, 900_000])
 def test_one_accent_late_in_a_long_file(read, place, encoding):
-    # The second block starts with the letters that an MP3 file starts with.
-    opening = "name\n".ljust(BLOCK_BYTES, "x") + "ID3".ljust(place, "x")
+    # The second block starts with the letters that a GIF image starts with.
+    opening = "name\n".ljust(BLOCK_BYTES, "x") + "GIF89a".ljust(place, "x")
     for accent in (place, place + 10):
         lines = opening[:accent] + "é\nRenee\n"
         assert read(lines, encoding).name.str[-1].tolist() == ["é", "e"]
