@@ -108,6 +108,6 @@ def _rough(panels: Panels) -> Array:
     before, after = logs[1:-1] - logs[:-2], logs[1:-1] - logs[2:]
     drop = np.maximum(before, after)
     hidden = (before >= 0) & (after >= 0) & (drop > 5) & (drop < np.inf) & (logs[1:-1] + drop > -30)
-    for peak in np.flatnonzero(hidden):
-        rough[peak // DEGREE] = rough[(peak + 1) // DEGREE] = True
+    peaks = np.flatnonzero(hidden)
+    rough[peaks // DEGREE] = rough[(peaks + 1) // DEGREE] = True
     return rough

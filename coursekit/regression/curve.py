@@ -76,7 +76,7 @@ class Spline:
 
     def __call__(self, z: Array) -> Array:
         inside = z.clip(self.knots[0], self.knots[-1])
-        fall = np.where(z < inside, self._falls[0], self._falls[1])
+        fall = np.where(z < inside, *self._falls)
         return self._spline(inside) - fall * np.minimum(np.abs(z - inside), 1e100)
 
     def bins(self) -> tuple[Array, Array]:
