@@ -55,6 +55,8 @@ class Search(Generic[Member]):
         inside = (values > link.lower) & (values < link.upper)
         z = link.forward(values[inside]).tolist() or [0.0]
         scores = ndtri(q[inside]).tolist() or [float(ndtri(q[0]))]
+        if len(scores) > 1 and min(scores) == max(scores):
+            raise ValueError("There is almost no probability between those values. State more.")
         self.spread = (max(z) - min(z)) / (max(scores) - min(scores)) if len(z) > 1 else 1.0
         if len(z) == 1 and link == LINE:
             self.spread = abs(z[0] - fixed.get("mu", 0)) or 1.0

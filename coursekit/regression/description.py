@@ -443,12 +443,12 @@ def _column(terms: list[Term]) -> Column:
 
 
 def _figure(value: float) -> str:
-    return show(float(f"{value:.4g}")).replace("-", "−")
+    return show(value).replace("-", "−")
 
 
 def _numbers(values: Array) -> str:
     distinct = np.unique(values)
-    low, high = _figure(distinct[0]), _figure(distinct[-1])
+    low, high = (_figure(float(f"{end:.4g}")) for end in distinct[[0, -1]])
     mean = to_precision(values.mean(), values.std() / 3)
     if len(distinct) == 1:
         return f"always {low}"

@@ -294,3 +294,8 @@ def test_advice_leads_to_a_fit_that_meets_the_statement(attempt, advice, followe
     with pytest.raises(ValueError, match=advice):
         attempt()
     assert np.ptp(followed().cdf(ends)) == approx(mass, abs=1e-6)
+
+
+def test_an_interval_that_holds_nothing_is_refused():
+    with pytest.raises(ValueError, match="almost no probability between"):
+        ck.from_interval(ck.Normal, 0, 1, mass=1e-17)

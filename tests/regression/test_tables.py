@@ -143,3 +143,19 @@ def test_a_plan_is_priced_by_the_usual_formulas():
     )
     sigma, school, room = (prior.median() for prior in list(nested.priors.values())[2:])
     assert 1 / nested.size == approx(4 / 6 * (school**2 + room**2 / 4 + sigma**2 / 12))
+
+
+def test_a_report_lists_a_columns_few_values_in_full():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"arm": np.arange(60) % 2, "dose": 10_001 + np.arange(60) % 3})
+    study = ck.Regression(
+        table.assign(y=rng.normal(size=60)),
+        outcome="y",
+        treatment="arm",
+        effect=ck.Normal(0, 1),
+        covariates={"dose": ck.Normal(0, 1)},
+        intercept=ck.Normal(0, 1),
+        sigma=ck.HalfNormal(2),
+    )
+    page = ck.justify(study, threshold=0).section("data")._repr_html_()
+    assert "the values 10001, 10002 and 10003" in page
