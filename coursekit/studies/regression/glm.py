@@ -26,13 +26,15 @@ from coursekit.studies.regression.columns import Indices
 from coursekit.studies.regression.likelihood import Conventional, RatioEstimate, Transform
 from coursekit.validate import Array
 
+MOST_LOG_ODDS = 350  # for a row, and for a cluster, so that the product of their odds is finite
+
 
 class RowLikelihood(NamedTuple):
     """The rows' likelihood at some points, before the clusters' intercepts are added."""
 
-    z: Array
+    odds: Array  # exp(z)
     m: Array
-    constant: Array
+    constant: Array  # the sum of y z, and the terms that are free of z
 
 
 class Expansion(NamedTuple):
@@ -53,18 +55,11 @@ class Expansion(NamedTuple):
         return -np.linalg.slogdet(self.curvature)[1] / 2
 
 
-def _softplus(z: Array) -> Array:
-    logs = np.minimum(z, 40)  # The rest is in place, because this is most of the work.
-    np.log1p(np.exp(logs, out=logs), out=logs)
-    return np.maximum(logs, z, out=logs)
-
-
-def _logistic(z: Array) -> tuple[Array, Array]:
-    """The logistic function and its slope. SciPy's ``expit`` takes several times as long."""
-    odds = np.exp(np.minimum(z, 300))
+def _logistic(odds: Array) -> tuple[Array, Array]:
+    """The chance, and its slope in the log odds."""
     against = 1 / (1 + odds)
     chance = odds * against
-    return chance, chance * against
+    return chance, np.multiply(chance, against, out=against)
 
 
 class GLM:
@@ -98,6 +93,7 @@ class GLM:
         self.unit = 1 / np.ptp(design[:, 1])  # an effect that spans one log unit in all
         self.sizes = np.zeros(0, dtype=int) if clusters is None else np.bincount(clusters[kept])
         self._starts = np.cumsum(self.sizes) - self.sizes
+        self._events = self._totals(self.outcomes)
         # Each SD's unit is about the smallest value that these data could tell from zero.
         self.scales = [Transform()] * self.width
         if log_exposure is not None:
@@ -127,7 +123,7 @@ class GLM:
         return np.add.reduceat(rows, self._starts, axis=-1)
 
     def _by_row(self, clusters: Array) -> Array:
-        return np.repeat(clusters, self.sizes, axis=-1)
+        return clusters.repeat(self.sizes, axis=-1)
 
     def sd(self, points: Array, index: int) -> Array:
         """One of the SDs, as a column. The floor keeps its reciprocal finite."""
@@ -135,18 +131,25 @@ class GLM:
 
     def _terms(self, points: Array) -> RowLikelihood:
         coefficients = points[:, : self.width]
-        z = coefficients @ self._columns
+        z, m = coefficients @ self._columns, self.trials
         gaps = coefficients - self.centres
-        log_prior = -(gaps @ self.precisions * gaps).sum(axis=1) / 2
-        if self.log_exposure is None:
-            return RowLikelihood(z, self.trials, log_prior)
-        size = self.sd(points, self.width) ** -2
-        # betaln keeps its digits when the size is huge, but it is slow, and sizes recur.
-        sizes, which = np.unique(size[:, 0], return_inverse=True)
-        r = sizes[:, None]
-        orders = -(special.betaln(self._counts + 1, r) + np.log(self._counts + r)) @ self._repeats
-        z += self.log_exposure - np.log(size)
-        return RowLikelihood(z, self.outcomes + self.trials * size, log_prior + orders[which])
+        constant = -np.vecdot(gaps @ self.precisions, gaps) / 2
+        if self.log_exposure is not None:
+            size = self.sd(points, self.width) ** -2
+            # betaln keeps its digits when the size is huge, but it is slow, and sizes recur.
+            sizes, which = np.unique(size[:, 0], return_inverse=True)
+            r = sizes[:, None]
+            orders = special.betaln(self._counts + 1, r) + np.log(self._counts + r)
+            constant -= (orders @ self._repeats)[which]
+            z += self.log_exposure - np.log(size)
+            m = self.outcomes + self.trials * size
+        z.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS, out=z)
+        return RowLikelihood(np.exp(z), m, constant + z @ self.outcomes)
+
+    def _odds(self, terms: RowLikelihood, intercepts: Array) -> Array:
+        """The rows' odds in clusters with these intercepts. It takes one exponential a cluster."""
+        odds = self._by_row(np.exp(np.minimum(intercepts, MOST_LOG_ODDS)))
+        return np.multiply(odds, terms.odds, out=odds)
 
     def _conditional_modes(
         self, terms: RowLikelihood, tau: Array, start: Array
@@ -156,24 +159,27 @@ class GLM:
         Newton's step ``d`` is cut to ``log(1 + |d|)``, which cannot overshoot, because the third
         derivative of this likelihood is never larger than the second.
         """
-        intercepts = start
+        intercepts, precision = start, tau**-2
         for _ in range(200):
-            chance, spread = _logistic(terms.z + self._by_row(intercepts))
-            variance = 1 / (self._totals(terms.m * spread) + tau**-2)
-            step = variance * (self._totals(self.outcomes - terms.m * chance) - intercepts / tau**2)
+            chance, spread = _logistic(self._odds(terms, intercepts))
+            slope = self._events - self._totals(terms.m * chance) - intercepts * precision
+            variance = 1 / (self._totals(terms.m * spread) + precision)
+            step = variance * slope
             intercepts = intercepts + np.copysign(np.log1p(np.abs(step)), step)
             # What is left is about the step's square, which must be small beside the SD too.
-            if np.abs(step).max() < 0.02 and (np.square(step**2) / variance).max() < 1e-5:
+            if np.abs(step).max() < 0.1 and (np.square(step**2) / variance).max() < 0.01:
                 break
         return intercepts, np.sqrt(variance)
 
     def _at_intercepts(
         self, terms: RowLikelihood, tau: Array, intercepts: Array
     ) -> tuple[Array, Array]:
-        """The rows' ``z``, and each cluster's log likelihood plus its intercept's log prior."""
-        z = terms.z + self._by_row(intercepts)
-        logs = self._totals(self.outcomes * z - terms.m * _softplus(z))
-        return z, logs - (intercepts / tau) ** 2 / 2 - np.log(tau)
+        """The rows' odds, and what each cluster's intercept adds to the log posterior."""
+        odds = self._odds(terms, intercepts)
+        rows = np.log1p(odds)
+        rows *= terms.m
+        logs = self._events * np.minimum(intercepts, MOST_LOG_ODDS) - self._totals(rows)
+        return odds, logs - (intercepts / tau) ** 2 / 2
 
     def _integrated(
         self, points: Array, start: Array, nodes: int
@@ -186,21 +192,25 @@ class GLM:
         progress.step()
         terms = self._terms(points)
         if not self.sizes.size:
-            logs = (self.outcomes * terms.z - terms.m * _softplus(terms.z)).sum(axis=1)
-            return logs + terms.constant, terms, np.ones(1), start
-        tau, (x, log_weights) = self.sd(points, -1), np.reshape(hermite(nodes), (2, -1, 1, 1))
+            height = terms.constant - np.vecdot(terms.m, np.log1p(terms.odds))
+            return height, terms, np.ones(1), start
+        tau, (x, log_weights) = self.sd(points, -1), hermite(nodes)
         intercepts, sd = self._conditional_modes(terms, tau, start)
-        z, logs = self._at_intercepts(terms, tau, intercepts + sd * x)
-        logs += log_weights - LOG_ROOT_TAU + np.log(sd)
-        each = log_sum(logs, 0)
-        height = each.sum(axis=1) + terms.constant
-        return height, terms._replace(z=z), np.exp(logs - each), intercepts
+        odds, logs = self._at_intercepts(terms, tau, intercepts + sd * x[:, None, None])
+        logs += log_weights[:, None, None] - LOG_ROOT_TAU
+        top = logs.max(axis=0)
+        shares = np.exp(logs - top)
+        area = shares.sum(axis=0)
+        height = (top + np.log(area * sd / tau)).sum(axis=1) + terms.constant
+        return height, terms._replace(odds=odds), shares / area, intercepts
 
     def _in_batches(
         self, work: Callable[..., tuple[Array, ...]], depth: int, *arrays: Array
     ) -> list[Array]:
         """Do the work a few points at a time, which bounds the memory and suits the cache."""
         step = 60_000 // (len(self.outcomes) * depth) + 1
+        if step >= len(arrays[0]):
+            return list(work(*arrays))
         starts = range(0, len(arrays[0]), step)
         parts = [work(*(array[at : at + step] for array in arrays)) for at in starts]
         return [np.concatenate(part) for part in zip(*parts, strict=True)]
@@ -221,10 +231,10 @@ class GLM:
         ``(X'w)(X'w)' / (sum(w) + 1 / tau^2)``. The priors add to both.
         """
         height, terms, shares, intercepts = self._integrated(points, start, nodes)
-        chance, spread = _logistic(terms.z)
+        chance, spread = _logistic(terms.odds)
         if self.sizes.size:
             shares = self._by_row(shares)
-            chance, spread = (shares * chance).sum(axis=0), (shares * spread).sum(axis=0)
+            chance, spread = (np.einsum("npr,npr->pr", shares, x) for x in (chance, spread))
         columns, weights = self._columns[free], terms.m * spread
         pull = (self.centres - points[:, : self.width]) @ self.precisions
         slope = (self.outcomes - terms.m * chance) @ columns.T + pull[:, free]
@@ -236,18 +246,25 @@ class GLM:
             curvature -= (totals / whole[:, None, :]) @ totals.transpose(0, 2, 1)
         return Expansion(points, height, slope, curvature, intercepts)
 
-    def peaks(self, points: Array, intercepts: Array, free: Indices, nodes: int) -> Expansion:
-        """From each point, climb over the free coefficients by Newton's method."""
+    def peaks(
+        self, points: Array, intercepts: Array, free: Indices, nodes: int, enough: float = 0.01
+    ) -> Expansion:
+        """From each point, climb over the free coefficients by Newton's method.
+
+        A step that would gain less than ``enough`` is the last, and is taken on trust.
+        """
 
         def climb(points: Array, intercepts: Array) -> Expansion:
             here = self.local(points.copy(), intercepts, free, nodes)
             stride = np.ones(len(points))
             for _ in range(100):
                 step = np.linalg.solve(here.curvature, here.slope[..., None])[..., 0]
-                gain = (step * here.slope).sum(axis=1) / 2
-                rows = np.flatnonzero(gain * stride > 2e-5)
+                gain = np.vecdot(step, here.slope) / 2
+                rows = np.flatnonzero(gain * stride > enough)
                 if not rows.size:
-                    break
+                    near = gain <= enough
+                    here.points[:, free] += step * near[:, None]
+                    return here._replace(height=here.height + gain * near)
                 trial = here.points[rows]
                 # Where the likelihood is nearly flat, a full step can be absurdly long.
                 longest = np.abs(step[rows] @ self._columns[free]).mean(axis=1)
@@ -317,11 +334,11 @@ class MaximumLikelihood:
     def _highest(self, start: Expansion, fixed: list[int]) -> Expansion:
         """The peak over the SDs, and over every coefficient that is not fixed."""
         glm, free = self.glm, self.glm.free(fixed)
-        start = glm.peaks(start.points, start.intercepts, free, self.nodes)
+        start = glm.peaks(start.points, start.intercepts, free, self.nodes, 2e-5)
 
         def at(sds: Array) -> Expansion:
             point = np.concatenate([start.points[0, : glm.width], np.abs(sds)])
-            return glm.peaks(point[None], start.intercepts, free, self.nodes)
+            return glm.peaks(point[None], start.intercepts, free, self.nodes, 2e-5)
 
         guess = start.points[0, glm.width :]
         if not guess.size:

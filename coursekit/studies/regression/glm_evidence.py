@@ -35,14 +35,16 @@ from coursekit.studies.regression.likelihood import (
 )
 from coursekit.validate import Array, Unanswerable
 
-NODES = 11  # for each cluster's intercept, where only a rough posterior is needed
+NODES = 7  # for each cluster's intercept, where only a rough posterior is needed
 
 
 class GLMPosterior:
-    """The model with a prior on its effect too."""
+    """The model with a prior on its effect too. ``near`` is a similar posterior to start from."""
 
-    def __init__(self, glm: GLM, sd_priors: list[Distribution], effect: Distribution) -> None:
-        self.glm, self.effect = glm, effect
+    def __init__(
+        self, glm: GLM, sd_priors: list[Distribution], effect: Distribution, near: Slice | None
+    ) -> None:
+        self.glm, self.effect, self._near = glm, effect, near
         self.shaped = dict(enumerate(sd_priors, start=glm.width))  # the priors that are not Normal
         if isinstance(effect, LogNormal):
             self.glm = glm.times_normal(1, effect.mu, effect.sigma**-2)
@@ -53,7 +55,8 @@ class GLMPosterior:
 
     def overview(self, nodes: int) -> Slice:
         if nodes not in self._overviews:
-            self._overviews[nodes] = overview(self.glm, self.shaped, nodes)
+            near = self.overview(nodes // 2) if nodes > Effort().nodes else self._near
+            self._overviews[nodes] = overview(self.glm, self.shaped, nodes, near)
         return self._overviews[nodes]
 
     def marginal(self, index: int) -> Distribution:
@@ -133,12 +136,19 @@ class GLMEvidence(RegressionEvidence):
     """The likelihood of an odds ratio or a rate ratio. ``glm_slices`` explains the method."""
 
     def __init__(
-        self, glm: GLM, names: list[str], sd_priors: list[Distribution], quantity: Quantity
+        self,
+        glm: GLM,
+        names: list[str],
+        sd_priors: list[Distribution],
+        quantity: Quantity,
+        similar: RegressionEvidence | None,
     ) -> None:
         self.glm, self.names, self.rows = glm, names, glm.rows
         self._sd_priors, self._quantity = sd_priors, quantity
+        near = similar._whole if isinstance(similar, GLMEvidence) else None
         # It stands in for the effect's prior, where only a rough posterior is needed.
-        self._guide = self._latest = GLMPosterior(glm, sd_priors, LogNormal(0, 3 * glm.unit))
+        self._guide = self._latest = GLMPosterior(glm, sd_priors, LogNormal(0, 3 * glm.unit), near)
+        self._whole: Slice = self._guide.overview(Effort().nodes)
         self.likelihood = SlicedLikelihood(glm, 1, self._guide.overview)
         self._rough = self.likelihood.curve(Effort())
 
@@ -164,7 +174,7 @@ class GLMEvidence(RegressionEvidence):
 
     def _given(self, effect: Distribution) -> GLMPosterior:
         if self._latest.effect is not effect:
-            self._latest = GLMPosterior(self.glm, self._sd_priors, effect)
+            self._latest = GLMPosterior(self.glm, self._sd_priors, effect, self._whole)
         return self._latest
 
     def other(self, index: int, effect: Distribution) -> Distribution:
@@ -185,8 +195,7 @@ class GLMEvidence(RegressionEvidence):
 
     @cached_property
     def _best(self) -> Expansion:
-        whole = self._guide.overview(Effort().nodes)
-        return whole.peaks.rows([whole.best])
+        return self._whole.peaks.rows([self._whole.best])
 
     @cached_property
     def conventional(self) -> Conventional:
@@ -208,7 +217,7 @@ class GLMEvidence(RegressionEvidence):
         Over the data that a prior with variance ``s^2`` predicts, a posterior with variance ``v``
         has its centre about the prior's, with variance ``s^2 - v``.
         """
-        glm, (grid, peaks) = self._guide.glm, self._guide.overview(Effort().nodes)
+        glm, (grid, peaks) = self._guide.glm, self._whole
         posterior, tails = np.linalg.inv(peaks.curvature), np.ones((glm.width, 2))
         for block in blocks(glm.precisions):
             # The excess keeps the variance positive where the data taught nothing.

@@ -13,7 +13,7 @@ errors could move the posterior, and works harder until they could not move it m
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -163,7 +163,7 @@ class TensorGrid:
 
 
 GROUPS = 8  # independent sets of Sobol points, whose disagreement measures their error
-TOLERANCE = 0.01  # for each of three errors, in SDs of the posterior
+TOLERANCE = 0.02  # for the three errors together, in SDs of the posterior
 MOST_WORK = 100_000_000  # rows times points times nodes, in one slice
 TOO_FEW_EVENTS = (
     "there are too few events for so many coefficients with such wide priors. Use fewer "
@@ -173,7 +173,7 @@ TOO_FEW_EVENTS = (
 
 class Effort(NamedTuple):
     points: int = 64  # for importance sampling
-    nodes: int = 5  # for each cluster's intercept
+    nodes: int = 3  # for each cluster's intercept
     step: float = 0.5  # between slices
 
 
@@ -253,72 +253,95 @@ def importance_sample(
 
     The weights average 1 where Laplace's method is exact.
     """
-    points = peaks.points[which]
-    to_point = np.eye(points.shape[1])[free]
-    for each in np.unique(which):
-        root = np.linalg.inv(np.linalg.cholesky(peaks.curvature[each]))
-        rows = np.flatnonzero(which == each)
-        points[rows] += proposal.offsets[rows] @ (root @ to_point)
+    points, used = peaks.points[which], np.unique(which)
+    offsets = np.empty_like(proposal.offsets)
+    for each, root in zip(used, np.linalg.inv(np.linalg.cholesky(peaks.curvature[used])), strict=True):
+        offsets[which == each] = proposal.offsets[which == each] @ root
+    points[:, free] += offsets
     heights = glm.heights(points, peaks.intercepts[which], nodes)
     return points, heights - peaks.height[which] - proposal.log_density
 
 
-def overview(glm: GLM, priors: dict[int, Distribution], nodes: int) -> Slice:
-    """The whole posterior, with nothing fixed. ``priors`` are those that are not Normal."""
-    point = np.zeros((1, len(glm.scales)))
-    exposure = glm.rows if glm.log_exposure is None else glm.trials @ np.exp(glm.log_exposure)
-    point[0, 0] = np.log((glm.outcomes.sum() + 0.5) / exposure)
-    axes = [ChebyshevAxis.first(index, prior, glm.scales[index]) for index, prior in priors.items()]
-    return settle(glm, axes, point, np.zeros((1, len(glm.sizes))), glm.free(list(priors)), nodes)
+def overview(glm: GLM, priors: dict[int, Distribution], nodes: int, near: Slice | None) -> Slice:
+    """The whole posterior, with nothing fixed. ``priors`` are those that are not Normal.
+
+    ``near`` is a similar posterior to start from, if there is one.
+    """
+    axes = {at: ChebyshevAxis.first(at, prior, glm.scales[at]) for at, prior in priors.items()}
+    if near is None:
+        points, intercepts = np.zeros((1, len(glm.scales))), np.zeros((1, len(glm.sizes)))
+        exposure = glm.rows if glm.log_exposure is None else glm.trials @ np.exp(glm.log_exposure)
+        points[0, 0] = np.log((glm.outcomes.sum() + 0.5) / exposure)
+    else:
+        points, *_, intercepts = near.peaks
+        axes |= {axis.index: replace(axis, prior=priors[axis.index]) for axis in near.grid.axes}
+    return settle(glm, list(axes.values()), points, intercepts, glm.free(list(priors)), nodes)
 
 
 class Slicer:
-    """Works out slices at one level of effort, starting each from its inner neighbour."""
+    """Works out slices with so many nodes, starting each from its neighbours. It keeps them all."""
 
-    def __init__(self, glm: GLM, index: int, whole: Slice, effort: Effort) -> None:
-        self.glm, self.index, self.effort = glm, index, effort
+    def __init__(self, glm: GLM, index: int, whole: Slice, nodes: int) -> None:
+        self.glm, self.index, self.whole, self.nodes = glm, index, whole, nodes
         self._sides = [axis for axis in whole.grid.axes if axis.index != index]
         self._free = glm.free([index, *(axis.index for axis in self._sides)])
-        self._proposal = sobol(len(self._free), effort.points)
-        self._whole, self._done = whole, dict[float, Slice]()
+        self._slices: dict[float, Slice] = {}
+        self._proposals: dict[int, Proposal] = {}
+        self._rows: dict[tuple[int, float], Array] = {}
 
-    def __call__(self, values: Array) -> Array:
+    def rows(self, points: int, values: Array) -> Array:
         """A row for each value: the log likelihood, the quadratures' error, each group's."""
-        return np.array([self._row(self._slice(float(value))) for value in values])
+        for value in values:
+            if value not in self._slices:
+                self._slices[value] = self._slice(value)
+            if (points, value) not in self._rows:
+                self._rows[points, value] = self._row(self._slices[value], points)
+        return np.array([self._rows[points, value] for value in values])
 
     def _slice(self, value: float) -> Slice:
-        axes, start, move = self._sides, self._whole.peaks, np.zeros(1)
-        if self._done:
-            first, second = (sorted(self._done, key=lambda z: abs(z - value)) * 2)[:2]
-            near, further = self._done[first], self._done[second]
-            axes, start = near.grid.axes, near.peaks
-            if first != second:
-                trend = start.points[near.best] - further.peaks.points[further.best]
-                trend[[axis.index for axis in axes]] = 0
-                move = trend * (value - first) / (first - second)
-        points, nodes = start.points + move, self.effort.nodes
+        nearest = sorted(self._slices, key=lambda z: abs(z - value))[:2]
+        near = self._slices[nearest[0]] if nearest else self.whole
+        axes = near.grid.axes if nearest else self._sides
+        points, intercepts = near.peaks.points.copy(), near.peaks.intercepts
+        if len(nearest) == 2:  # Each peak goes on in a straight line.
+            further = self._slices[nearest[1]]
+            ahead, behind = near.peaks, further.peaks
+            if axes != further.grid.axes:
+                ahead, behind = ahead.rows([near.best]), behind.rows([further.best])
+            stride = (value - nearest[0]) / (nearest[0] - nearest[1])
+            points[:, self._free] += stride * (ahead.points - behind.points)[:, self._free]
+            intercepts = intercepts + stride * (ahead.intercepts - behind.intercepts)
         points[:, self.index] = value
-        self._done[value] = settle(self.glm, axes, points, start.intercepts, self._free, nodes)
-        return self._done[value]
+        return settle(self.glm, axes, points, intercepts, self._free, self.nodes)
 
-    def _log_weights(self, piece: Slice) -> Array:
-        below = np.cumsum(piece.grid.node_shares)
-        which = np.searchsorted(below[:-1], self._proposal.places)
-        nodes = self.effort.nodes
-        return importance_sample(self.glm, piece.peaks, which, self._free, self._proposal, nodes)[1]
+    def _log_weights(self, piece: Slice, proposal: Proposal) -> Array:
+        which = np.searchsorted(np.cumsum(piece.grid.node_shares)[:-1], proposal.places)
+        return importance_sample(self.glm, piece.peaks, which, self._free, proposal, self.nodes)[1]
 
-    def _row(self, piece: Slice) -> Array:
-        grid, peaks = piece
-        if len(self._done) == 1 and self.effort.points > Effort().points:
-            for _ in range(3):
-                self._proposal = self._proposal.adapted(self._log_weights(piece))
-        log_weights = self._log_weights(piece)
-        correction = log_sum(log_weights) - np.log(len(log_weights))
+    def _proposal(self, piece: Slice, points: int) -> Proposal:
+        """One for every slice, so that their errors mostly cancel. It is fitted to the first."""
+        if points not in self._proposals:
+            proposal = sobol(len(self._free), points)
+            for _ in range(3 if points > Effort().points else 0):
+                proposal = proposal.adapted(self._log_weights(piece, proposal))
+            self._proposals[points] = proposal
+        return self._proposals[points]
+
+    def _quadrature_error(self, piece: Slice) -> float:
+        """What twice the nodes would add to the log likelihood, at the peaks that matter."""
+        if not self.glm.sizes.size:
+            return 0
+        shares = piece.grid.node_shares.ravel()
+        heavy = np.flatnonzero(shares > shares.max() / 50)
+        points, height, *_, intercepts = piece.peaks.rows(heavy)
+        finer = self.glm.heights(points, intercepts, 2 * self.nodes + 1)
+        return (finer - height) @ shares[heavy] / shares[heavy].sum()
+
+    def _row(self, piece: Slice, points: int) -> Array:
+        log_weights = self._log_weights(piece, self._proposal(piece, points))
+        correction = log_sum(log_weights) - np.log(points)
         groups = np.exp(log_weights - correction).reshape(GROUPS, -1).mean(axis=1) - 1
-        gap = 0.0
-        if self.glm.sizes.size:
-            finer = self.glm.heights(peaks.points, peaks.intercepts, 2 * self.effort.nodes + 1)
-            gap = TensorGrid(grid.axes, finer + peaks.log_volume).log_area - grid.log_area
+        grid, gap = piece.grid, self._quadrature_error(piece)
         error = gap + max(sum(grid.roughness) - ROUGHNESS * len(grid.axes), 0)
         return np.array([grid.log_area + correction + gap, error, *groups])
 
@@ -332,6 +355,7 @@ class SlicedLikelihood:
     def __init__(self, glm: GLM, index: int, overviews: Callable[[int], Slice]) -> None:
         self.glm, self.index, self.scale = glm, index, glm.scales[index]
         self._overviews = overviews
+        self._slicers: dict[int, Slicer] = {}
         self._curves: dict[Effort, LazySpline] = {}
 
     def _centre_and_spread(self, whole: Slice) -> tuple[float, float]:
@@ -348,13 +372,14 @@ class SlicedLikelihood:
 
     def curve(self, effort: Effort) -> LazySpline:
         if effort not in self._curves:
-            whole = self._overviews(effort.nodes)
-            slicer = Slicer(self.glm, self.index, whole, effort)
+            points, nodes, step = effort
+            whole = self._overviews(nodes)
+            slicer = self._slicers.setdefault(nodes, Slicer(self.glm, self.index, whole, nodes))
             centre, spread = self._centre_and_spread(whole)
             # Beyond this the likelihood is nil, or has levelled off.
             reach = 10 if self.scale.unit else 200
             self._curves[effort] = LazySpline(
-                slicer, self.scale.back, centre, spread, effort.step, 1.5, reach
+                partial(slicer.rows, points), self.scale.back, centre, spread, step, 1.5, reach
             )
         return self._curves[effort]
 
@@ -373,18 +398,18 @@ class SlicedLikelihood:
         effort = Effort()
         while True:
             errors = self.errors(effort, prior, power)
-            points, nodes, step = ~(errors <= TOLERANCE)
-            if nodes:
-                effort = effort._replace(nodes=2 * effort.nodes + 1)
-            elif points:
-                effort = effort._replace(points=4 * effort.points)
-            elif step:
-                effort = effort._replace(step=effort.step / 2)
-            else:
+            if errors.sum() <= TOLERANCE:
                 return effort
+            # Nodes come first, since too few of them can also show as the other errors.
+            if not errors[1] < TOLERANCE / 2 or errors.argmax() == 1:
+                effort = effort._replace(nodes=2 * effort.nodes + 1)
+            elif errors.argmax() == 0:
+                effort = effort._replace(points=4 * effort.points)
+            else:
+                effort = effort._replace(step=effort.step / 2)
             depth = len(self.glm.outcomes) * (effort.nodes if self.glm.sizes.size else 1)
             most = np.clip(MOST_WORK / depth, 256, 2**16)
-            if effort.nodes > 100 or effort.step < 0.05 or effort.points > most:
+            if effort.nodes > 127 or effort.step < 0.05 or effort.points > most:
                 raise _too_rough(errors)
 
     def covering(self, prior: Distribution, power: float = 1) -> Spline:
@@ -398,6 +423,6 @@ def _too_rough(errors: Array) -> Unanswerable:
         "the likelihood has a sharp corner. Use priors that rule out absurd ratios",
     ][errors.argmax()]
     return Unanswerable(
-        f"This posterior could be out by {errors.max():.1%} of its SD, because {why}. Or fit the "
+        f"This posterior could be out by {errors.sum():.1%} of its SD, because {why}. Or fit the "
         "model in PyMC or brms, and bring its draws back with ck.Draws."
     )

@@ -105,6 +105,8 @@ class Regression:
     2.3
     """
 
+    _similar: RegressionEvidence | None = None  # a fit with other priors, to start from
+
     def __init__(
         self,
         data: pd.DataFrame,
@@ -214,7 +216,7 @@ class Regression:
     def _with_priors(self, priors: Mapping[str, Distribution]) -> "Regression":
         """The same rows, with other priors for some of the coefficients and SDs."""
         other = copy(self)
-        vars(other).pop("_evidence", None)
+        other._similar = vars(other).pop("_evidence", None)
         other._normals = {name: priors.get(name, old) for name, old in self._normals.items()}  # type: ignore[misc]
         other._sds = {name: priors.get(name, old) for name, old in self._sds.items()}
         return other
@@ -240,7 +242,7 @@ class Regression:
         if self.quantity.log_axis:
             offsets = self.log_exposures if self.family.name == "count" else None
             glm = GLM(self._design, outcomes, offsets, self.sample.clusters, centres, precisions)
-            return GLMEvidence(glm, names, sds, self.quantity)
+            return GLMEvidence(glm, names, sds, self.quantity, self._similar)
         sums = SufficientStatistics(self._design, outcomes, self.sample.groups)
         if (sums.within_sd if sums.within_df else sums.spread) <= 1e-7 * outcomes.std():
             raise ValueError(
