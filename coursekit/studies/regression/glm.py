@@ -21,7 +21,7 @@ from scipy.special import ndtri, stdtrit
 
 from coursekit import progress
 from coursekit.core.families import LOG_ROOT_TAU
-from coursekit.core.quadrature import hermite, log_sum
+from coursekit.core.quadrature import hermite, stretched
 from coursekit.studies.regression.columns import Indices
 from coursekit.studies.regression.likelihood import Conventional, RatioEstimate, Transform
 from coursekit.validate import Array
@@ -35,6 +35,14 @@ class RowLikelihood(NamedTuple):
     odds: Array  # exp(z)
     m: Array
     constant: Array  # the sum of y z, and the terms that are free of z
+
+
+class Intercepts(NamedTuple):
+    """The clusters' intercepts at some points. The last two have a layer for each node."""
+
+    modes: Array
+    values: Array
+    shares: Array
 
 
 class Expansion(NamedTuple):
@@ -181,28 +189,45 @@ class GLM:
         logs = self._events * np.minimum(intercepts, MOST_LOG_ODDS) - self._totals(rows)
         return odds, logs - (intercepts / tau) ** 2 / 2
 
+    def _nodes(
+        self, terms: RowLikelihood, tau: Array, modes: Array, sd: Array, count: int
+    ) -> tuple[Array, Array]:
+        """Adaptive Gauss-Hermite nodes for each cluster's intercept, and their log weights.
+
+        If a cluster's outcomes are all alike, its posterior is a wide Normal curve that is cut off
+        where they would stop being so. Given enough nodes, a trapezoid rule that is dense at that
+        edge is a hundred times as accurate.
+        """
+        x, log_weights = (each[:, None, None] for each in hermite(count))
+        nodes, log_weights = modes + sd * x, log_weights + np.log(sd)
+        if count < 15 or sd.max() < 1:
+            return nodes, log_weights
+        edges = np.where(self._events, modes, -np.log(self._totals(terms.m * terms.odds)))
+        if self.log_exposure is None:
+            full = self._events == self._totals(self.trials)
+            edges = np.where(full, np.log(self._totals(terms.m / terms.odds)), edges)
+        offsets, logs = stretched(modes - edges - 5 * tau, modes - edges + 5 * tau, 2.5, count)
+        cut_off = (sd > 1) & (np.abs(edges - modes) < 4 * tau)
+        return np.where(cut_off, edges + offsets, nodes), np.where(cut_off, logs, log_weights)
+
     def _integrated(
         self, points: Array, start: Array, nodes: int
-    ) -> tuple[Array, RowLikelihood, Array, Array]:
-        """Integrate out each cluster's intercept, by adaptive Gauss-Hermite quadrature.
-
-        Returns the log posterior; the rows' terms at each node; each node's share of each
-        cluster; and the likeliest intercepts. Without clusters there is one node.
-        """
+    ) -> tuple[Array, RowLikelihood, Intercepts | None]:
+        """The log posterior with the clusters' intercepts integrated out, and what went into it."""
         progress.step()
         terms = self._terms(points)
         if not self.sizes.size:
-            height = terms.constant - np.vecdot(terms.m, np.log1p(terms.odds))
-            return height, terms, np.ones(1), start
-        tau, (x, log_weights) = self.sd(points, -1), hermite(nodes)
-        intercepts, sd = self._conditional_modes(terms, tau, start)
-        odds, logs = self._at_intercepts(terms, tau, intercepts + sd * x[:, None, None])
-        logs += log_weights[:, None, None] - LOG_ROOT_TAU
+            return terms.constant - np.vecdot(terms.m, np.log1p(terms.odds)), terms, None
+        tau = self.sd(points, -1)
+        modes, sd = self._conditional_modes(terms, tau, start)
+        values, log_weights = self._nodes(terms, tau, modes, sd, nodes)
+        odds, logs = self._at_intercepts(terms, tau, values)
+        logs += log_weights
         top = logs.max(axis=0)
         shares = np.exp(logs - top)
         area = shares.sum(axis=0)
-        height = (top + np.log(area * sd / tau)).sum(axis=1) + terms.constant
-        return height, terms._replace(odds=odds), shares / area, intercepts
+        height = (top + np.log(area / tau) - LOG_ROOT_TAU).sum(axis=1) + terms.constant
+        return height, terms._replace(odds=odds), Intercepts(modes, values, shares / area)
 
     def _in_batches(
         self, work: Callable[..., tuple[Array, ...]], depth: int, *arrays: Array
@@ -224,34 +249,47 @@ class GLM:
         return self._in_batches(work, nodes if self.sizes.size else 1, points, intercepts)[0]
 
     def local(self, points: Array, start: Array, free: Indices, nodes: int) -> Expansion:
-        """The height with its derivatives. With clusters the curvature is approximate.
+        """The height with its derivatives.
 
-        Averaged over the nodes, a row has residual ``e`` and weight ``w``. The slope is ``X'e``.
-        The curvature is ``X'WX``, less what each cluster's intercept absorbs,
-        ``(X'w)(X'w)' / (sum(w) + 1 / tau^2)``. The priors add to both.
+        A row has residual ``e`` and weight ``w``. The slope is ``X'e`` and the curvature ``X'WX``,
+        and the priors add to both.
+
+        With clusters, ``e`` and ``w`` are averaged over the nodes. Moving all of a cluster's rows
+        is the same as moving the centre of its intercept's prior. So in the direction of its mean
+        row, the slope is ``E(u) / tau^2`` and the curvature ``(1 - var(u) / tau^2) / tau^2``, which
+        need far fewer nodes. In other directions the curvature is approximate.
         """
-        height, terms, shares, intercepts = self._integrated(points, start, nodes)
+        height, terms, intercepts = self._integrated(points, start, nodes)
         chance, spread = _logistic(terms.odds)
-        if self.sizes.size:
-            shares = self._by_row(shares)
-            chance, spread = (np.einsum("npr,npr->pr", shares, x) for x in (chance, spread))
-        columns, weights = self._columns[free], terms.m * spread
+        if intercepts:
+            by_row = self._by_row(intercepts.shares)
+            chance, spread = (np.einsum("npr,npr->pr", by_row, x) for x in (chance, spread))
+        residuals, weights = self.outcomes - terms.m * chance, terms.m * spread
         pull = (self.centres - points[:, : self.width]) @ self.precisions
-        slope = (self.outcomes - terms.m * chance) @ columns.T + pull[:, free]
+        columns = self._columns[free]
         weighted = columns * weights[:, None, :]
+        slope = residuals @ columns.T + pull[:, free]
         curvature = weighted @ columns.T + self.precisions[free][:, free]
-        if self.sizes.size:
-            totals = self._totals(weighted)
-            whole = self._totals(weights) + self.sd(points, -1) ** -2
-            curvature -= (totals / whole[:, None, :]) @ totals.transpose(0, 2, 1)
-        return Expansion(points, height, slope, curvature, intercepts)
+        if not intercepts:
+            return Expansion(points, height, slope, curvature, start)
+        modes, u, shares = intercepts
+        precision, weight = self.sd(points, -1) ** -2, self._totals(weights) + 1e-200
+        means, mean_u = self._totals(weighted) / weight[:, None, :], (shares * u).sum(axis=0)
+        # The two forms of the slope are mixed by the shrinkage, as the nodes' own movement is.
+        shrinkage = weight / (weight + precision)
+        change = shrinkage * (mean_u * precision - self._totals(residuals))
+        slope += np.vecdot(means, change[:, None, :])
+        kept = precision * (1 - precision * (shares * (u - mean_u) ** 2).sum(axis=0))
+        absorbed = weight - kept.clip(shrinkage * precision / 20, weight)
+        curvature -= (means * absorbed[:, None, :]) @ means.mT
+        return Expansion(points, height, slope, curvature, modes)
 
     def peaks(
         self, points: Array, intercepts: Array, free: Indices, nodes: int, enough: float = 0.01
     ) -> Expansion:
         """From each point, climb over the free coefficients by Newton's method.
 
-        A step that would gain less than ``enough`` is the last, and is taken on trust.
+        The last step is taken on trust, if it gains less than ``enough`` and moves no row far.
         """
 
         def climb(points: Array, intercepts: Array) -> Expansion:
@@ -260,14 +298,15 @@ class GLM:
             for _ in range(100):
                 step = np.linalg.solve(here.curvature, here.slope[..., None])[..., 0]
                 gain = np.vecdot(step, here.slope) / 2
-                rows = np.flatnonzero(gain * stride > enough)
+                moves = np.abs(step @ self._columns[free])
+                near = (gain < enough) & (moves.max(axis=1) < 0.1)
+                rows = np.flatnonzero(~near & (gain * stride > 2e-5))
                 if not rows.size:
-                    near = gain <= enough
                     here.points[:, free] += step * near[:, None]
                     return here._replace(height=here.height + gain * near)
                 trial = here.points[rows]
                 # Where the likelihood is nearly flat, a full step can be absurdly long.
-                longest = np.abs(step[rows] @ self._columns[free]).mean(axis=1)
+                longest = moves[rows].mean(axis=1)
                 trial[:, free] += step[rows] * (stride[rows] / np.maximum(longest / 5, 1))[:, None]
                 there = self.local(trial, here.intercepts[rows], free, nodes)
                 better = there.height > here.height[rows]

@@ -15,8 +15,8 @@ from coursekit.core.quantity import Quantity
 from coursekit.studies.regression.columns import Indices
 from coursekit.studies.regression.glm import GLM, Expansion, conventional
 from coursekit.studies.regression.glm_slices import (
+    FEWEST_NODES,
     TOO_FEW_EVENTS,
-    Effort,
     Slice,
     SlicedLikelihood,
     importance_sample,
@@ -35,8 +35,6 @@ from coursekit.studies.regression.likelihood import (
 )
 from coursekit.validate import Array, Unanswerable
 
-NODES = 7  # for each cluster's intercept, where only a rough posterior is needed
-
 
 class GLMPosterior:
     """The model with a prior on its effect too. ``near`` is a similar posterior to start from."""
@@ -44,18 +42,23 @@ class GLMPosterior:
     def __init__(
         self, glm: GLM, sd_priors: list[Distribution], effect: Distribution, near: Slice | None
     ) -> None:
-        self.glm, self.effect, self._near = glm, effect, near
+        self.glm, self.effect = glm, effect
         self.shaped = dict(enumerate(sd_priors, start=glm.width))  # the priors that are not Normal
         if isinstance(effect, LogNormal):
             self.glm = glm.times_normal(1, effect.mu, effect.sigma**-2)
         else:
             self.shaped[1] = effect
-        self._overviews: dict[int, Slice] = {}
         self._marginals: dict[int, Distribution] = {}
+        self.whole = overview(self.glm, self.shaped, FEWEST_NODES, near)
+        self._overviews = {FEWEST_NODES: self.whole}
+        # An error matters less among many clusters, since it changes less across the posterior.
+        bearable = 0.02 * len(glm.sizes) ** 0.5
+        while self.whole.nodes < 15 and abs(self.whole.quadrature_error(self.glm)) > bearable:
+            self.whole = self.overview(2 * self.whole.nodes + 1)
 
     def overview(self, nodes: int) -> Slice:
         if nodes not in self._overviews:
-            near = self.overview(nodes // 2) if nodes > Effort().nodes else self._near
+            near = self.overview(nodes // 2)
             self._overviews[nodes] = overview(self.glm, self.shaped, nodes, near)
         return self._overviews[nodes]
 
@@ -68,7 +71,7 @@ class GLMPosterior:
                 variance = np.linalg.inv(glm.precisions[np.ix_(block, block)])[0, 0]
                 prior = LogNormal(glm.centres[index], variance**0.5)
                 glm = glm.times_normal(index, glm.centres[index], -1 / variance)
-            spline = SlicedLikelihood(glm, index, self.overview).covering(prior)
+            spline = SlicedLikelihood(glm, index, self.overview, self.whole.nodes).covering(prior)
             scale = glm.scales[index]
             marks = np.concatenate([prior._breakpoints(), scale.back(spline.knots)])
             log_f = partial(_log_product, prior, spline, scale)
@@ -77,25 +80,25 @@ class GLMPosterior:
 
     def _some_peaks(self, rng: np.random.Generator) -> Expansion:
         """The peaks at 128 of the grid's bins, which are drawn by their shares."""
-        whole = self.overview(NODES)
+        whole = self.whole
         shares, count = whole.grid.bin_shares, 128 if whole.grid.axes else 1
         drawn = rng.choice(shares.size, count, p=shares.ravel())
         bins, which = np.unique(drawn, return_inverse=True)
         points, *_, intercepts = whole.peaks.rows([whole.best] * len(bins))
         for at, axis in enumerate(whole.grid.axes):
             points[:, axis.index] = axis.middles[np.unravel_index(bins, shares.shape)[at]]
-        return self.glm.peaks(points, intercepts, self.glm.free(list(self.shaped)), NODES).rows(
-            which
-        )
+        free = self.glm.free(list(self.shaped))
+        return self.glm.peaks(points, intercepts, free, whole.nodes).rows(which)
 
     def sample(self, rng: np.random.Generator) -> tuple[Array, Array, Expansion, Indices]:
         """Points worth at least 500 independent draws, their weights, the peaks, and each one's."""
         peaks, free = self._some_peaks(rng), self.glm.free(list(self.shaped))
+        nodes = self.whole.nodes
         for count in 2**10, 2**12, 2**14, 2**16:
             proposal = sobol(len(free), count)
             which = (proposal.places * len(peaks.points)).astype(np.intp)
             for _ in range(3):
-                points, logs = importance_sample(self.glm, peaks, which, free, proposal, NODES)
+                points, logs = importance_sample(self.glm, peaks, which, free, proposal, nodes)
                 weights = np.exp(logs - log_sum(logs))
                 if weights @ weights < 1 / 500:
                     return points, weights, peaks, which
@@ -148,9 +151,9 @@ class GLMEvidence(RegressionEvidence):
         near = similar._whole if isinstance(similar, GLMEvidence) else None
         # It stands in for the effect's prior, where only a rough posterior is needed.
         self._guide = self._latest = GLMPosterior(glm, sd_priors, LogNormal(0, 3 * glm.unit), near)
-        self._whole: Slice = self._guide.overview(Effort().nodes)
-        self.likelihood = SlicedLikelihood(glm, 1, self._guide.overview)
-        self._rough = self.likelihood.curve(Effort())
+        self._whole: Slice = self._guide.whole
+        self.likelihood = SlicedLikelihood(glm, 1, self._guide.overview, self._whole.nodes)
+        self._rough = self.likelihood.curve(self.likelihood.least)
 
     def covering(self, prior: Distribution, power: float) -> Spline:
         return self.likelihood.covering(prior, power)
@@ -217,7 +220,7 @@ class GLMEvidence(RegressionEvidence):
         Over the data that a prior with variance ``s^2`` predicts, a posterior with variance ``v``
         has its centre about the prior's, with variance ``s^2 - v``.
         """
-        glm, (grid, peaks) = self._guide.glm, self._whole
+        glm, (grid, peaks, _) = self._guide.glm, self._whole
         posterior, tails = np.linalg.inv(peaks.curvature), np.ones((glm.width, 2))
         for block in blocks(glm.precisions):
             # The excess keeps the variance positive where the data taught nothing.
@@ -232,7 +235,7 @@ class GLMEvidence(RegressionEvidence):
         glm, corners = self._guide.glm, np.array(list(product(*knots)))
         points, *_, start = self._best.rows([0] * len(corners))
         points[:, glm.width :] = corners
-        peaks = glm.peaks(points, start, np.arange(glm.width), Effort().nodes)
+        peaks = glm.peaks(points, start, np.arange(glm.width), self._whole.nodes)
         return (peaks.height + peaks.log_volume).reshape([len(each) for each in knots])
 
     def _sd_tails(self) -> list[Tails]:

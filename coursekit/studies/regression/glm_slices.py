@@ -105,7 +105,9 @@ class ChebyshevAxis:
         rough = roughness > ROUGHNESS
         if high - low < (0.8 if rough else 0.5) * width and width > 1e-4:
             return replace(self, low=low, high=high)
-        return replace(self, count=self.count + 2) if rough and self.count < MOST_NODES else self
+        if rough and self.count < MOST_NODES:
+            return replace(self, count=min(self.count + self.count // 3, MOST_NODES))
+        return self
 
 
 def _cut_off(shares: Array, log_masses: Array) -> Array:
@@ -162,6 +164,7 @@ class TensorGrid:
         return better
 
 
+FEWEST_NODES, FEWEST_POINTS = 3, 64
 GROUPS = 8  # independent sets of Sobol points, whose disagreement measures their error
 TOLERANCE = 0.02  # for the three errors together, in SDs of the posterior
 MOST_WORK = 100_000_000  # rows times points times nodes, in one slice
@@ -172,8 +175,8 @@ TOO_FEW_EVENTS = (
 
 
 class Effort(NamedTuple):
-    points: int = 64  # for importance sampling
-    nodes: int = 3  # for each cluster's intercept
+    nodes: int  # for each cluster's intercept
+    points: int = FEWEST_POINTS  # for importance sampling
     step: float = 0.5  # between slices
 
 
@@ -217,10 +220,21 @@ def sobol(width: int, points: int) -> Proposal:
 class Slice(NamedTuple):
     grid: TensorGrid
     peaks: Expansion  # at each of the grid's nodes
+    nodes: int  # for each cluster's intercept
 
     @property
     def best(self) -> int:
         return int(self.grid.node_shares.argmax())
+
+    def quadrature_error(self, glm: GLM) -> float:
+        """What twice the nodes would add to the log likelihood, at the peaks that matter."""
+        if not glm.sizes.size:
+            return 0
+        shares = self.grid.node_shares.ravel()
+        heavy = np.flatnonzero(shares > shares.max() / 50)
+        points, height, *_, intercepts = self.peaks.rows(heavy)
+        finer = glm.heights(points, intercepts, 2 * self.nodes + 1)
+        return (finer - height) @ shares[heavy] / shares[heavy].sum()
 
 
 def settle(
@@ -238,7 +252,7 @@ def settle(
         grid = TensorGrid(axes, peaks.height + peaks.log_volume)
         axes = grid.improved()
         if all(new is old for new, old in zip(axes, grid.axes, strict=True)):
-            return Slice(grid, peaks)
+            return Slice(grid, peaks, nodes)
     priors = " and ".join(str(axis.prior) for axis in axes)
     raise Unanswerable(
         f"Could not average accurately over {priors}: these data leave room for enormous values. "
@@ -255,7 +269,9 @@ def importance_sample(
     """
     points, used = peaks.points[which], np.unique(which)
     offsets = np.empty_like(proposal.offsets)
-    for each, root in zip(used, np.linalg.inv(np.linalg.cholesky(peaks.curvature[used])), strict=True):
+    for each, root in zip(
+        used, np.linalg.inv(np.linalg.cholesky(peaks.curvature[used])), strict=True
+    ):
         offsets[which == each] = proposal.offsets[which == each] @ root
     points[:, free] += offsets
     heights = glm.heights(points, peaks.intercepts[which], nodes)
@@ -281,8 +297,8 @@ def overview(glm: GLM, priors: dict[int, Distribution], nodes: int, near: Slice 
 class Slicer:
     """Works out slices with so many nodes, starting each from its neighbours. It keeps them all."""
 
-    def __init__(self, glm: GLM, index: int, whole: Slice, nodes: int) -> None:
-        self.glm, self.index, self.whole, self.nodes = glm, index, whole, nodes
+    def __init__(self, glm: GLM, index: int, whole: Slice) -> None:
+        self.glm, self.index, self.whole, self.nodes = glm, index, whole, whole.nodes
         self._sides = [axis for axis in whole.grid.axes if axis.index != index]
         self._free = glm.free([index, *(axis.index for axis in self._sides)])
         self._slices: dict[float, Slice] = {}
@@ -322,26 +338,16 @@ class Slicer:
         """One for every slice, so that their errors mostly cancel. It is fitted to the first."""
         if points not in self._proposals:
             proposal = sobol(len(self._free), points)
-            for _ in range(3 if points > Effort().points else 0):
+            for _ in range(3 if points > FEWEST_POINTS else 0):
                 proposal = proposal.adapted(self._log_weights(piece, proposal))
             self._proposals[points] = proposal
         return self._proposals[points]
-
-    def _quadrature_error(self, piece: Slice) -> float:
-        """What twice the nodes would add to the log likelihood, at the peaks that matter."""
-        if not self.glm.sizes.size:
-            return 0
-        shares = piece.grid.node_shares.ravel()
-        heavy = np.flatnonzero(shares > shares.max() / 50)
-        points, height, *_, intercepts = piece.peaks.rows(heavy)
-        finer = self.glm.heights(points, intercepts, 2 * self.nodes + 1)
-        return (finer - height) @ shares[heavy] / shares[heavy].sum()
 
     def _row(self, piece: Slice, points: int) -> Array:
         log_weights = self._log_weights(piece, self._proposal(piece, points))
         correction = log_sum(log_weights) - np.log(points)
         groups = np.exp(log_weights - correction).reshape(GROUPS, -1).mean(axis=1) - 1
-        grid, gap = piece.grid, self._quadrature_error(piece)
+        grid, gap = piece.grid, piece.quadrature_error(self.glm)
         error = gap + max(sum(grid.roughness) - ROUGHNESS * len(grid.axes), 0)
         return np.array([grid.log_area + correction + gap, error, *groups])
 
@@ -350,16 +356,17 @@ class SlicedLikelihood:
     """The likelihood of the unknown at ``index``, at whatever effort a prior turns out to need.
 
     ``overviews`` gives, for a number of nodes, a rough posterior that shows where to begin.
+    ``nodes`` is the fewest that are worth trying.
     """
 
-    def __init__(self, glm: GLM, index: int, overviews: Callable[[int], Slice]) -> None:
+    def __init__(self, glm: GLM, index: int, overviews: Callable[[int], Slice], nodes: int) -> None:
         self.glm, self.index, self.scale = glm, index, glm.scales[index]
-        self._overviews = overviews
+        self._overviews, self.least = overviews, Effort(nodes)
         self._slicers: dict[int, Slicer] = {}
         self._curves: dict[Effort, LazySpline] = {}
 
     def _centre_and_spread(self, whole: Slice) -> tuple[float, float]:
-        grid, peaks = whole
+        grid, peaks, _ = whole
         columns = [axis.index for axis in grid.axes]
         shares, values = grid.node_shares.ravel(), peaks.points[:, self.index]
         centre = shares @ values
@@ -372,9 +379,9 @@ class SlicedLikelihood:
 
     def curve(self, effort: Effort) -> LazySpline:
         if effort not in self._curves:
-            points, nodes, step = effort
+            nodes, points, step = effort
             whole = self._overviews(nodes)
-            slicer = self._slicers.setdefault(nodes, Slicer(self.glm, self.index, whole, nodes))
+            slicer = self._slicers.setdefault(nodes, Slicer(self.glm, self.index, whole))
             centre, spread = self._centre_and_spread(whole)
             # Beyond this the likelihood is nil, or has levelled off.
             reach = 10 if self.scale.unit else 200
@@ -395,7 +402,7 @@ class SlicedLikelihood:
 
     def effort_for(self, prior: Distribution, power: float = 1) -> Effort:
         """The least effort at which this prior's posterior is accurate, or a refusal."""
-        effort = Effort()
+        effort = self.least
         while True:
             errors = self.errors(effort, prior, power)
             if errors.sum() <= TOLERANCE:
@@ -409,7 +416,7 @@ class SlicedLikelihood:
                 effort = effort._replace(step=effort.step / 2)
             depth = len(self.glm.outcomes) * (effort.nodes if self.glm.sizes.size else 1)
             most = np.clip(MOST_WORK / depth, 256, 2**16)
-            if effort.nodes > 127 or effort.step < 0.05 or effort.points > most:
+            if effort.nodes > 100 or effort.step < 0.05 or effort.points > most:
                 raise _too_rough(errors)
 
     def covering(self, prior: Distribution, power: float = 1) -> Spline:
