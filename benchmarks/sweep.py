@@ -58,7 +58,9 @@ def study(table, rng):
         arguments |= {"cluster": cluster, "cluster_sd": ck.HalfNormal(sd)}
         rest = rest.drop(columns=cluster)
     numeric = rest.select_dtypes("number").columns
-    usable = [name for name in rest if distinct[name] > 1 and (name in numeric or distinct[name] < 9)]
+    usable = [
+        name for name in rest if distinct[name] > 1 and (name in numeric or distinct[name] < 9)
+    ]
     (main,) = [name for name in usable if name in numeric or distinct[name] == 2][:1]
     covariates = [name for name in usable if name != main][:MOST_COVARIATES]
     if distinct[main] == 2:

@@ -103,27 +103,33 @@ class SufficientStatistics:
         if self.levels == 1:
             products += (1 / spreads @ self.between).reshape(products.shape)
         if self.levels == 2:
-            pairs, which = np.unique(variance + 1j * sds[:, 2] ** 2, return_inverse=True)
-            alike = np.split(which.argsort(kind="stable"), np.cumsum(np.bincount(which))[:-1])
-            for pair, nodes in zip(pairs, alike, strict=True):
-                more, log_more = self._nested(pair.real / self.sizes + pair.imag, sds[nodes, 1])
-                products[nodes] += more
-                log_size[nodes] += log_more
+            pairs, pair = np.unique(variance + 1j * sds[:, 2] ** 2, return_inverse=True)
+            outer_sds, outer_sd = np.unique(sds[:, 1], return_inverse=True)
+            variances = pairs.real[:, None] / self.sizes + pairs.imag[:, None]
+            more, log_more = self._nested(1 / variances, outer_sds)
+            products += more[pair, outer_sd]
+            log_size += log_more[pair, outer_sd]
         return products, log_size
 
-    def _nested(self, variances: Array, outer_sds: Array) -> tuple[Array, Array]:
-        """The same split one level up, for clusters' means with these variances.
+    def _nested(self, weights: Array, outer_sds: Array) -> tuple[Array, Array]:
+        """The same split one level up, for each row of the clusters' weights and each outer SD.
 
-        Within an outer group, they depart from their weighted mean. That mean is independent of
-        the departures, and its variance is one over the total weight, plus the outer SD squared.
+        Within an outer group, clusters depart from their weighted mean. That mean is independent
+        of the departures, and its variance is one over the total weight, plus the outer SD squared.
         """
-        weighted = self.cluster_means / variances[:, None]
-        weight = np.add.reduceat(1 / variances, self.starts)
-        means = np.add.reduceat(weighted, self.starts) / weight[:, None]
-        departures = self.cluster_means - means[self.outer]
+        # Taking out the unweighted means first keeps the digits of the subtraction below.
+        centres = (
+            np.add.reduceat(self.cluster_means, self.starts) / np.bincount(self.outer)[:, None]
+        )
+        centred = self.cluster_means - centres[self.outer]
+        weighted = centred.T * weights[:, None, :]
+        weight = np.add.reduceat(weights, self.starts, axis=1)[:, None, :]
+        totals = np.add.reduceat(weighted, self.starts, axis=2)
+        within = weighted @ centred - (totals / weight) @ totals.mT
+        means = (centres.T + totals / weight)[:, None]
         inflation = 1 + weight * outer_sds[:, None] ** 2
-        between = (means.T * (weight / inflation)[:, None, :]) @ means
-        return (departures.T / variances) @ departures + between, np.log(inflation).sum(axis=1)
+        between = (means * (weight / inflation)[:, :, None, :]) @ means.mT
+        return within[:, None] + between, np.log(inflation).sum(axis=2)
 
     def solve(self, centres: Array, precisions: Array, sds: Array) -> tuple[Array, Array, Array]:
         """The log likelihood of each row of SDs, and the coefficients' means and covariances.
@@ -146,7 +152,9 @@ class SufficientStatistics:
         return log_likelihood, shift + self.least_squares, covariance
 
     def conditional(self, centres: Array, precisions: Array, sds: Array) -> CoefficientPosterior:
-        step, parts = 1_000_000 // self.within.size + 1, []  # bounds the memory
+        """Solve for a few rows of SDs at a time, which bounds the memory."""
+        groups = len(self.starts) + len(self.outer) // 10
+        step, parts = 1_000_000 // (len(self.within) * (len(self.within) + groups)) + 1, []
         for at in range(0, len(sds), step):
             progress.step()
             log, means, cov = self.solve(centres, precisions, sds[at : at + step])

@@ -248,12 +248,13 @@ def _following(axis: Axis, log_shares: Array) -> Axis:
     z, (centre, spread) = axis.nodes.z, _centre_and_spread(axis, log_shares)
     first, last = np.flatnonzero(shares > axis.tolerance.edge / 10)[[0, -1]]
     reach = max((z[last] - z[first]) / 2, 1)
-    low = min(z[first - 1] if first > 0 else z[0] - reach, centre - 9 * spread)
+    low = min(z[first - 1] if first > 0 else z[0] - 5 * reach, centre - 9 * spread)
     high = max(z[last + 1] if last < axis.count - 1 else z[-1] + reach, centre + 9 * spread)
     if first > 0 and last < axis.count - 1 and spread > 0.5:
         low, high = z[first - 1], z[last + 1]
     in_place = abs(centre - axis.centre) < spread and 1.2 < axis.bend / spread < 3
-    count = axis.count + axis.count // 4 if in_place else axis.count
+    held = max(shares[0], shares[-1]) <= axis.tolerance.edge
+    count = axis.count + axis.count // 4 if in_place and held else axis.count
     low, high = max(low, -700), min(high, 300)
     return replace(axis, centre=centre, bend=2 * spread, low=low, high=high, count=count)
 
