@@ -177,4 +177,5 @@ def ask_whose(marks: Path, submissions: list[Submission]) -> None:
             cells = ["", path, dispute.sender, dispute.owner.id, dispute.owner.name]
             table.append(dict(zip(WHOSE_COLUMNS, cells, strict=True)))
     if table.changed and table.rows:
+        table.back_up()
         table.save()

@@ -4,6 +4,8 @@ import zipfile
 
 import nbformat
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
 from teach.roster import Student
 from teach.senders import Directory
@@ -220,3 +222,16 @@ def test_swapped_handouts_are_accepted_on_the_numbers_received(course, capsys, o
     assert "numbers of 007" in course.grade()["7"]["notes"]
     assert "By Bo Birch." in course.feedback("7") and "Zoë" not in course.feedback("7")
     assert "also wrote elsewhere" not in course.page("written.html")
+
+
+def test_the_instructors_sheet_is_copied_before_a_row_is_added(course):
+    course.hand_in("007", "Zuzu A_12_assignsubmission_file/work.ipynb")
+    course.grade()
+    sheet = course.sheet("whose")
+    sheet["H2"] = CellRichText("Ask ", TextBlock(InlineFont(b=True), "Zuzu"))  # openpyxl drops it.
+    course.save(sheet, "whose")
+    edited = (course.marks / "whose.xlsx").read_bytes()
+    course.hand_in("7", "Bobo B_13_assignsubmission_file/work.ipynb")
+    course.grade()
+    course.grade()
+    assert [path.read_bytes() for path in course.marks.glob("whose-backup-*")] == [edited]
