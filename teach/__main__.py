@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 from teach import TeachError
-from teach.job import DISK_MB
+from teach.job import Limits
 
 ASSIGNMENTS = Path(__file__).parent.parent / "assignments"
+DEFAULT = "(default: %(default)s)"
 
 
 def positive(text: str) -> int:
@@ -52,17 +53,9 @@ def parser() -> argparse.ArgumentParser:
     add("--column", metavar="TITLE", help="the platform's column (default: the assignment's)")
     add("--out-of", type=points, metavar="POINTS", help="that column's maximum on the platform")
     add("--trust-submissions", action="store_true", help="run the code unconfined, as yourself")
-    add("--seconds", type=positive, default=30, help="time limit for a cell (default: 30)")
-    add(
-        "--memory", type=positive, default=2000, metavar="MB", help="for a notebook (default: 2000)"
-    )
-    add(
-        "--disk",
-        type=positive,
-        default=DISK_MB,
-        metavar="MB",
-        help=f"for its files (default: {DISK_MB})",
-    )
+    add("--seconds", type=positive, default=Limits.seconds, help=f"time limit for a cell {DEFAULT}")
+    add("--memory", type=positive, default=Limits.memory, help=f"MB for a notebook {DEFAULT}")
+    add("--disk", type=positive, default=Limits.disk, help=f"MB for its files {DEFAULT}")
     add("--jobs", type=positive, default=min(4, os.cpu_count() or 1), help="notebooks run at once")
     return main
 
@@ -87,7 +80,6 @@ def run(options: argparse.Namespace) -> None:
     from teach.grade import grade
     from teach.release import release
     from teach.roster import read_roster
-    from teach.running import Limits
     from teach.secret import load_secret
     from teach.source import load_assignment
 
@@ -98,9 +90,18 @@ def run(options: argparse.Namespace) -> None:
         release(assignment, roster.students, secret, options.to, options.solutions)
     else:
         confined = not options.trust_submissions
-        limits = Limits(options.seconds, options.memory, options.jobs, confined, options.disk)
-        column = options.column, options.out_of
-        grade(assignment, roster, secret, options.sources, options.to, limits, *column)
+        limits = Limits(options.seconds, options.memory, options.disk, confined)
+        grade(
+            assignment,
+            roster,
+            secret,
+            sources=options.sources,
+            marks=options.to,
+            limits=limits,
+            jobs=options.jobs,
+            column_title=options.column,
+            column_points=options.out_of,
+        )
 
 
 if __name__ == "__main__":

@@ -8,12 +8,12 @@ from dataclasses import replace
 from tqdm import tqdm
 
 from teach import TeachError
-from teach.job import Job
+from teach.job import Job, Limits
 from teach.notebooks import own_code, read_essays, supplied_to
 from teach.paper import Paper
 from teach.results import Result
 from teach.roster import Student
-from teach.running import Limits, Workers
+from teach.running import Workers
 from teach.submissions import Submission
 
 NO_CONFINEMENT = """\
@@ -26,7 +26,8 @@ If you trust every notebook with all of your files, add --trust-submissions."""
 def check_sandbox(paper: Paper, workers: Workers, limits: Limits) -> None:
     """Run the solution as a student's code is run, so that our fault never costs their marks."""
     solution = [question.solution for question in paper.assignment.code]
-    (run,) = workers.run([replace(_job(paper, solution, limits), seconds=max(30, limits.seconds))])
+    unhurried = replace(limits, seconds=max(Limits.seconds, limits.seconds))
+    (run,) = workers.run([_job(paper, solution, unhurried)])
     if run.status == "ok" and not run.errors:
         return
     source, cause = run.errors[0] if run.errors else (None, run.status)
@@ -78,9 +79,7 @@ def mark_class(
 
 
 def _job(paper: Paper, code: list[str], limits: Limits) -> Job:
-    names = paper.assignment.answer_names
-    given = paper.given_code()
-    return Job(given, code, names, limits.seconds, limits.megabytes, limits.confined, limits.disk)
+    return Job(paper.given_code(), code, paper.assignment.answer_names, limits)
 
 
 def _prepare(

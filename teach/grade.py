@@ -10,12 +10,13 @@ from teach.confinement import readable
 from teach.files import write_atomically
 from teach.gradebook import choose_column, write_grades, write_import
 from teach.inbox import read_files
+from teach.job import Limits
 from teach.pages import write_pages
 from teach.paper import answer_kinds, set_paper
 from teach.platforms import PLAIN
 from teach.results import Result
 from teach.roster import Roster
-from teach.running import Limits, Workers
+from teach.running import Workers
 from teach.secret import Secret
 from teach.source import Assignment
 from teach.submissions import (
@@ -38,6 +39,7 @@ def grade(
     sources: list[Path],
     marks: Path,
     limits: Limits,
+    jobs: int,
     column_title: str | None = None,
     column_points: float | None = None,
 ) -> None:
@@ -46,7 +48,7 @@ def grade(
     if limits.confined:
         _refuse_readable([assignment.path, secret.path, marks, *sources])
     _check_label(marks, assignment)
-    with Workers(limits.jobs) as workers:  # First, so that they start while the files are read.
+    with Workers(jobs) as workers:  # First, so that they start while the files are read.
         files = read_files(sources)
         roster = as_released(roster, files, secret, assignment.name)
         papers = [set_paper(assignment, student, secret) for student in roster.students]

@@ -7,8 +7,15 @@ from typing import Any
 
 JOB, REPORT = ".job.json", ".report.json"
 CELLS_OF_TIME = 4  # A notebook may last this many times the limit for a cell.
-DISK_MB = 200
 MAX_REPORT_BYTES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: int = 30  # for a cell
+    memory: int = 2000  # MB
+    disk: int = 200  # MB
+    confined: bool = True
 
 
 @dataclass(frozen=True)
@@ -16,13 +23,15 @@ class Job:
     given: list[str]
     code: list[str]
     names: list[str]
-    seconds: int
-    megabytes: int
-    confined: bool
-    disk: int = DISK_MB
+    limits: Limits
 
     def save(self, scratch: Path) -> None:
         (scratch / JOB).write_text(json.dumps(asdict(self)), encoding="ascii")
+
+    @classmethod
+    def load(cls, scratch: Path) -> "Job":
+        saved = json.loads((scratch / JOB).read_bytes())
+        return cls(saved["given"], saved["code"], saved["names"], Limits(**saved["limits"]))
 
 
 @dataclass

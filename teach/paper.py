@@ -16,7 +16,7 @@ from teach.marking import Marker, Part
 from teach.roster import Student
 from teach.secret import Secret
 from teach.serialise import serialise
-from teach.source import Assignment, is_working, public_names
+from teach.source import Assignment, is_supplied, public_names
 from teach.stamp import Stamp, make_stamp
 
 
@@ -46,7 +46,7 @@ class Paper:
         return [
             self.numbers_cell() if cell is self.assignment.numbers else cell.source
             for cell in self.assignment.cells
-            if cell.cell_type == "code" and "question" not in cell.metadata and not is_working(cell)
+            if is_supplied(cell, "code")
         ]
 
     def mark(self, answers: dict[str, Any] | None) -> dict[str, list[Part]]:

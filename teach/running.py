@@ -11,26 +11,16 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
 
 import matplotlib
 
-from teach.job import DISK_MB, Job, Run
+from teach.job import Job, Run
 from teach.scratch import remove
 
 # Forking saves the imports. It is unsafe on macOS, and Windows has none.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-
-
-@dataclass(frozen=True)
-class Limits:
-    seconds: int
-    megabytes: int
-    jobs: int
-    confined: bool = True
-    disk: int = DISK_MB
 
 
 class Workers:
@@ -66,7 +56,8 @@ class Workers:
         scratch, worker = Path(tempfile.mkdtemp(dir=self._folder.name)), self._idle.get()
         try:
             job.save(scratch)
-            if not (ending := _ask(worker, json.dumps([str(scratch), job.seconds, job.disk]))):
+            request = json.dumps([str(scratch), job.limits.seconds, job.limits.disk])
+            if not (ending := _ask(worker, request)):
                 worker = self._replace(worker)
             run = Run.load(scratch)
         finally:

@@ -68,7 +68,7 @@ class Assignment:
     @property
     def introduction(self) -> str:
         before = self.cells[: self.cells.index(self.numbers)]
-        return "\n\n".join(cell.source for cell in before if _is_supplied(cell, "markdown"))
+        return "\n\n".join(cell.source for cell in before if is_supplied(cell, "markdown"))
 
     def asked(self, label: str) -> str:
         """What the handout shows between this question's answer and the last, or the numbers."""
@@ -78,9 +78,9 @@ class Assignment:
                 break
             if cell is self.numbers or "question" in cell.metadata:
                 shown = []
-            elif _is_supplied(cell, "markdown"):
+            elif is_supplied(cell, "markdown"):
                 shown.append(cell.source)
-            elif _is_supplied(cell, "code"):
+            elif is_supplied(cell, "code"):
                 shown.append(f"```\n{cell.source}\n```")
         return "\n\n".join(shown)
 
@@ -183,7 +183,8 @@ def is_working(cell: NotebookNode) -> bool:
     return "working" in cell.metadata.get("tags", [])
 
 
-def _is_supplied(cell: NotebookNode, kind: str) -> bool:
+def is_supplied(cell: NotebookNode, kind: str) -> bool:
+    """Whether a cell is of this kind, and is neither an answer's nor for the student's working."""
     return cell.cell_type == kind and "question" not in cell.metadata and not is_working(cell)
 
 

@@ -24,7 +24,7 @@ from traitlets.config import Config
 
 import coursekit
 from teach.confinement import confine
-from teach.job import CELLS_OF_TIME, JOB, REPORT, Job, Run
+from teach.job import CELLS_OF_TIME, REPORT, Job, Limits, Run
 from teach.scratch import is_overfull
 from teach.serialise import serialise
 
@@ -96,10 +96,10 @@ def _wait(child: multiprocessing.Process, scratch: Path, seconds: int, disk: int
 
 def _work(scratch: Path) -> None:
     _preload()  # Nothing is left to do in a forked child.
-    job, run = Job(**json.loads((scratch / JOB).read_bytes())), Run()
-    _set_up_process(scratch, job)
+    job, run = Job.load(scratch), Run()
+    _set_up_process(scratch, job.limits)
     try:
-        if job.confined:
+        if job.limits.confined:
             confine(scratch)
     except (ImportError, OSError, RuntimeError, ValueError) as error:
         Run(errors=[("", str(error))], status="crashed").save(scratch)
@@ -108,12 +108,12 @@ def _work(scratch: Path) -> None:
         if not _run_cell(source, run) and run.status == "ok":
             run.status = "crashed"
     run.save(scratch)
-    deadline = time.monotonic() + CELLS_OF_TIME * job.seconds
+    deadline = time.monotonic() + CELLS_OF_TIME * job.limits.seconds
     for source in job.code:
         if time.monotonic() > deadline:
             run.status = "timed out"
             break
-        alarm = threading.Timer(job.seconds, _interrupt)
+        alarm = threading.Timer(job.limits.seconds, _interrupt)
         alarm.start()
         _run_cell(source, run)
         alarm.cancel()
@@ -124,7 +124,7 @@ def _work(scratch: Path) -> None:
     os._exit(0)  # Without waiting for any thread that the student left running.
 
 
-def _set_up_process(scratch: Path, job: Job) -> None:
+def _set_up_process(scratch: Path, limits: Limits) -> None:
     os.chdir(scratch)
     os.environ.update(dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP"], str(scratch)))
     tempfile.tempdir = None
@@ -136,8 +136,8 @@ def _set_up_process(scratch: Path, job: Job) -> None:
     if sys.platform == "linux":
         import resource
 
-        resource.setrlimit(resource.RLIMIT_AS, (job.megabytes * 10**6,) * 2)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (job.disk * 10**6,) * 2)
+        resource.setrlimit(resource.RLIMIT_AS, (limits.memory * 10**6,) * 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limits.disk * 10**6,) * 2)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 

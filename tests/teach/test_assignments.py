@@ -17,7 +17,7 @@ from scipy import stats
 import coursekit as ck
 from coursekit.core.families import Family
 from teach.handout import make_notebook
-from teach.job import Job
+from teach.job import Job, Limits
 from teach.notebooks import own_code, read_cells, read_essays, supplied_to
 from teach.pages import markdown, write_pages
 from teach.paper import answer_kinds, set_paper
@@ -322,7 +322,7 @@ def test_a_solution_and_its_suggested_working_earn_full_marks_when_confined(name
             cell.source = re.sub(r"(?m)^# (?!Your working)", "", cell.source)
     cells = read_cells(nbformat.writes(notebook).encode())
     code, notes = own_code(cells, supplied_to(paper, kinds(name)), paper.assignment)
-    job = Job(paper.given_code(), code, paper.assignment.answer_names, 60, 2000, confined=True)
+    job = Job(paper.given_code(), code, paper.assignment.answer_names, Limits(seconds=60))
     (run,) = workers.run([job])
     assert (run.status, run.errors, notes, share_earned(paper, run.answers)) == ("ok", [], [], 1)
 

@@ -17,12 +17,12 @@ import nbformat
 import pytest
 
 from teach import confinement, running, worker
-from teach.job import REPORT, Job, Run
+from teach.job import REPORT, Job, Limits, Run
 from tests.teach.course import RIGHT, ROOT, Course
 
 
 def run(workers, *code, confined=True, seconds=30):
-    return next(workers.run([Job([], list(code), ["x"], seconds, 2000, confined)]))
+    return next(workers.run([Job([], list(code), ["x"], Limits(seconds, confined=confined))]))
 
 
 def tamper(notebook):
@@ -223,10 +223,10 @@ def test_without_confinement_nothing_runs_until_it_is_trusted(course, monkeypatc
 
     def run_job(_, jobs):
         for job in jobs:
-            if job.confined:  # The real child, up to the point at which it gives up.
+            if job.limits.confined:  # The real child, up to the point at which it gives up.
                 job.save(course.folder)
                 worker._work(course.folder)
-            yield Run.load(course.folder) if job.confined else Run()
+            yield Run.load(course.folder) if job.limits.confined else Run()
 
     monkeypatch.setattr(worker, "confine", unavailable)
     for step in ["_preload", "_set_up_process"]:
@@ -292,14 +292,14 @@ MAPPED = (  # Python's own mmap would keep the file open.
 @pytest.mark.skipif(sys.platform != "linux", reason="deleted files are seen through /proc")
 def test_files_have_a_total_limit(workers, code):
     cells = ["x = 1", f"{THREE_FILES}{code}\ntime.sleep(20); x = 2"]
-    (result,) = workers.run([Job([], cells, ["x"], 30, 2000, True, disk=1)])
+    (result,) = workers.run([Job([], cells, ["x"], Limits(disk=1))])
     assert (result.status, result.answers) == ("out of disk", {"x": 1})
     assert not any(path.is_dir() for path in Path(workers._folder.name).glob("tmp*"))
 
 
 def test_files_within_the_limit_are_allowed(workers):
     cells = [THREE_FILES + "open(str(n), 'wb').write(bytes(300_000))"]
-    assert next(workers.run([Job([], cells, [], 30, 2000, True, disk=1)])).status == "ok"
+    assert next(workers.run([Job([], cells, [], Limits(disk=1))])).status == "ok"
 
 
 def test_a_worker_that_dies_is_replaced():
