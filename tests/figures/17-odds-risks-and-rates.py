@@ -120,3 +120,8 @@ assert round(counts.mean()) == 4 and abs(own_rates.std() / own_rates.mean() - 1)
 reported = 1.2 * np.exp(1.96 * np.sqrt(1 / 2400 + 1 / 2000) * np.array([0, -1, 1]))
 says("is {:.2f}, with a 95% interval of {:.2f} to {:.2f}", *reported)
 assert 2 * stats.norm.sf(np.log(1e6), 0, 100) > 0.5
+
+# The likelihood is the chance of the split, given the total, as the lesson says.
+says("how the {} cases divided", 27 + 52)
+split = [stats.nchypergeom_fisher.logpmf(27, 602, 295, 79, ratio) for ratio in (0.5, 1)]
+assert np.allclose(np.diff(arms.log_likelihood([0.5, 1])), np.diff(split))

@@ -130,6 +130,7 @@ says("is {:.0%} instead of {:.0%} if", passing(table, 0.25, 0.25), rival.false_a
 says("would pass {:.1%} of the time", passing(table, 0.25, 0.25))
 says("at worst {:.1%} of the time", risks(table)[in_range].max())
 says("the power is {:.0%}", passing(table, 0.6, 0.25))
+says("is detected {:.0%} of the time", passing(table, 0.45, 0.1))
 says("the chance of passing is {:.0%}", final.assurance(beliefs))
 assert set(report.checks["Status"]) == {"Passed"}
 first = ck.justify(plan, false_acceptance=0.1, baselines=plausible)

@@ -13,7 +13,8 @@ says("and it shrinks to {:.1f}", first.mean())
 assert np.isclose(first.mean(), gaps["Denby"].mean())
 says("reference, it shrinks to {:.1f}", renamed.mean())
 says("makes $s$ {:.2f}", 4 / np.sqrt(2))
-says("The gap is {:.1f} days and the probability is {:.2f}", alike.mean(), alike.sf(0))
+given("a 90% interval")
+says("the gap is {:.1f} days and the probability is {:.2f}", alike.mean(), alike.sf(0))
 
 # Weighting the simulated boards by their likelihood shares no algebra with the lesson's update.
 weights = stats.norm.pdf(waits, intercept + contrasts, wait_ses).prod(axis=1)

@@ -2,7 +2,6 @@ says("{:.0%} sure that the log odds lie within {:.1f} of zero", 0.95, logit(0.97
 assert abs(np.quantile(abs(log_odds), 0.95) - logit(0.975)) < 0.03
 says("risks from {:.0%} to {:.0%}", expit(0), expit(1))
 says("those from {:.1%} to {:.1%}", expit(-6), expit(-5))
-says("gives it {:.0%}", stats.uniform(-10, 20).cdf(logit(0.01)))
 says(
     "It is {:.2f} times as large: about {:.0f} in a thousand, against {:.1f}",
     flat_over_jeffreys,

@@ -10,13 +10,27 @@ given("gives a Bayes factor of 17.26")
 says("We get {0:.2f} too. The data were about {0:.0f} times", ours)
 assert abs(ours - 17.25888) < 0.001  # What BayesFactor's ttestBF prints.
 
+# The lesson asks coursekit. These sums over thin slices share no code with it.
+edges = np.linspace(-100, 100, 4001)
+gains = (edges[1:] + edges[:-1]) / 2
+
+
+def weighted(prior, estimate=4.4, se=2):
+    return np.diff(prior.cdf(edges)) * stats.norm.pdf(estimate, gains, se)
+
+
+def factor(prior, estimate=4.4, se=2):
+    return weighted(prior, estimate, se).sum() / stats.norm.pdf(estimate, 0, se)
+
+
 says("The p-value is {:.2f}", 2 * stats.norm.sf(4.4 / 2))
 says("with an SE of {:.0f}", 80 / np.sqrt(1600))
 says("The factor is {:.2f}, or {:.1f} to 1", factor(default), 1 / factor(default))
 says("Its scale is {:.0f}", default.ppf(0.75))
 says("It gives {:.0%} to a change of over eight hours", 2 * default.sf(480))
-lamp = ck.Estimate(4.4, se=2)
-assert abs(ck.bayes_factor(ck.StudentT(1, 0, 0.707 * 80), lamp) / factor(default) - 1) < 0.001
+for prior in alternatives.values():
+    assert abs(ck.bayes_factor(prior, lamp) / factor(prior) - 1) < 0.001
+    assert abs(ck.update(prior, lamp).mean() - np.average(gains, weights=weighted(prior))) < 0.001
 
 informed = alternatives["informed"]
 says("median is {:.1f} minutes, and it gives {:.0%} to", informed.median(), informed.sf(20))

@@ -42,7 +42,7 @@ says("average {:.1f}, and only {:.0%} do", stats.beta.mean(4, 16), stats.beta.sf
 says("still says {:.0%}, and the truth is {:.0%}", *wrong)
 poor = stats.beta.ppf((np.arange(4000) + 0.5) / 4000, 4, 16)
 passes = stats.binom.sf(needed - 1, 100, poor)
-says("it would have been {:.0%}", np.average(poor < 0.3, weights=passes))
+says("the truth would have been {:.0%}", np.average(poor < 0.3, weights=passes))
 
 says("It gives {:.0%} to a worthwhile script", museum_prior.sf(0.2))
 says(
