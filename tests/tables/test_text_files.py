@@ -1,9 +1,12 @@
+import warnings
+
 import pandas as pd
 import pytest
 
 from coursekit import read_table
 from coursekit.studies.tables import limits
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*does not record its encoding")
 CLEAN = "id,arm,score\n007,None,3.5\n012,Zoë,\n130,None,-1204.25\n"
 EXPECTED = pd.DataFrame(
     {"id": ["007", "012", "130"], "arm": ["None", "Zoë", "None"], "score": [3.5, None, -1204.25]}
@@ -53,10 +56,6 @@ def test_a_late_row_in_another_encoding_is_shown(tmp_path):
     path.write_bytes(("id,arm\n" + "1,traité\n" * 99_000).encode() + "2,témoin\n".encode("cp1252"))
     with pytest.raises(ValueError, match="near '.*t�moin.*' is not in the same encoding"):
         read_table(path)
-
-
-def test_another_encoding_can_be_named(read):
-    assert read("id,town\n1,Łódź\n", "cp1250", encoding="cp1250").town[0] == "Łódź"
 
 
 @pytest.mark.parametrize(
@@ -133,7 +132,7 @@ def test_columns_of_one_name_are_numbered(read):
     [
         ("cp1250", "Łódź Kraków Gdańsk"),
         ("cp1250", "muž žena"),
-        ("cp1250", "Győr Pécs"),
+        ("cp1250", "Győr Pécs Gödöllő Hódmezővásárhely"),
         ("cp1251", "да нет"),
         ("cp1251", "Київ Львів"),
         ("cp1254", "İstanbul Muğla"),
@@ -148,6 +147,32 @@ def test_a_windows_encoding_is_recognised(read, encoding, words, plain_rows):
     cells = ["Smith"] * plain_rows + words.split()
     content = "name,score\n" + "".join(f"{cell},50.25\n" for cell in cells)
     assert read(content, encoding).name.tolist() == cells
+
+
+WESTERN = """1º|2º 1ª|2ª 3ºA|3ºB 37ºC Nº °C µg £3|£45 ¥100 €5 ±2 1½|2¼ m² cm³ 6÷2 ¡Sí! Núñez ñ Ñ ø å æ
+È Vietnã|Ucrânia Cauã Mêda Giosuè Bøe Ýr Guðrún sœur où größe città|più"""
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+@pytest.mark.parametrize("words", WESTERN.split())
+def test_a_few_western_accents_are_not_taken_for_others(read, words, rows):
+    cells = words.split("|") * rows
+    content = "name,score\n" + "".join(f"{cell},50.25\n" for cell in cells)
+    assert read(content, "cp1252").name.tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word", "shown"),
+    [("cp1250", "Toruń", "ñ"), ("cp1250", "Győr", "õ"), ("mac_roman", "José", "Ž")],
+)
+def test_a_guessed_encoding_is_shown_and_can_be_named(read, encoding, word, shown):
+    content = f"id,name\n1,{word}\n"
+    with pytest.warns(UserWarning, match=f"read as cp1252.*: {shown}\\. .*{encoding}") as caught:
+        read(content, encoding)
+    assert caught[0].filename.endswith("conftest.py")
+    with warnings.catch_warnings(action="error"):
+        assert read(content, encoding, encoding=encoding).name[0] == word
+        assert read(content, "utf-8").name[0] == read(content, "utf-16").name[0] == word
 
 
 @pytest.mark.parametrize("ending", ["\x1a", "\r\n\x1a", "\r\n\x1a\r\n"])

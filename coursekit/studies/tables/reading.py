@@ -1,5 +1,6 @@
 """Read a CSV, TSV, Excel, SPSS, Stata or SAS file as people really save them."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -112,8 +113,18 @@ def _read_text(
 ) -> tuple[Rows, str]:
     """The rows, and the separator that cut them."""
     data = path.read_bytes()
-    text = decode(data, encoding or find_encoding(data))
+    chosen = encoding or find_encoding(data)
+    text = decode(data, chosen)
     _refuse_other_formats(text)
+    if not encoding and chosen.startswith("cp"):
+        accents = " ".join(sorted(letter for letter in set(text) if not letter.isascii()))
+        warnings.warn(
+            f"{path.name} does not record its encoding. It was read as {chosen}, and so holds "
+            f"these characters: {accents}. If they are right, pass encoding={chosen!r} to say so. "
+            "If not, pass another, such as cp1252 (Western), cp1250 (Central European), cp1251 "
+            "(Cyrillic), cp1254 (Turkish) or mac_roman, or save the file as CSV UTF-8.",
+            stacklevel=4,
+        )
     separator = separator or find_separator(text)
     rows = text_rows(text, separator)
     refuse_stray_quotes(text, separator, multiline)

@@ -24,7 +24,8 @@ Rows = dict[int, Row]  # Those that hold anything, under the numbers that a spre
 ENCODINGS = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be"]
 ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1254"]
 # The same bytes spell Muñoz and Muńoz, and the French à is also a Russian word.
-PRIOR_ODDS = {"cp1254": 0.5, "cp1250": 0.4, "cp1251": 0.03}  # Against Windows-1252.
+PRIOR_ODDS = {"cp1254": 0.8, "cp1250": 0.4, "cp1251": 0.1}  # Against Windows-1252.
+NOISE = 0.02  # The lead that one accent can give by chance, as when 1º is taken for 1ş.
 ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}+[\x80-\xff][A-Za-z\x80-\xff]*")
 # In order of preference: a comma is the likeliest of these to occur inside a cell.
 SEPARATORS = "\t;|,"
@@ -33,13 +34,18 @@ QUOTED_CELL = re.compile(rf'"(?<![^\n {SEPARATORS}]")(?:[^"]++|"")*+"(?= *[\n{SE
 
 def find_encoding(data: bytes) -> str:
     # chardet scores only 16 KB, so it is shown the accents. UTF-16, with its zeros, stays whole.
-    words = (word[0] for word in islice(ACCENTED_WORD.finditer(data), 1000))
+    words = dict.fromkeys(word[0] for word in islice(ACCENTED_WORD.finditer(data), 1000))
     shown = data if b"\0" in data else b" %b " % b" ".join(words)
     found = chardet.detect_all(
         shown, ignore_threshold=True, include_encodings=ENCODINGS, compat_names=False
     )
-    best = max(found, key=lambda one: one["confidence"] * PRIOR_ODDS.get(str(one["encoding"]), 1))
-    return best["encoding"] or "latin-1"  # Not text, as `decode` will say.
+    # No encoding means that it is not text, as the caller will find.
+    scores = {one["encoding"] or "latin-1": one["confidence"] for one in found}
+    scores.setdefault("cp1252", 0)  # chardet leaves it out for a lone symbol, such as ¥.
+    accents = max(1, len(re.findall(rb"[\x80-\xff]", b"".join(words))))
+    for name in scores.keys() & PRIOR_ODDS:
+        scores[name] = scores[name] * PRIOR_ODDS[name] - NOISE / accents
+    return max(scores, key=scores.__getitem__)
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -52,7 +58,7 @@ def decode(data: bytes, encoding: str) -> str:
         near = data[max(error.start - 20, 0) : error.end + 20].decode("ascii", "replace")
         raise ValueError(
             f"the text near {near!r} is not in the same encoding as the rest, or is not "
-            f"{encoding}. Retype it, or save the file as CSV UTF-8."
+            f"{encoding}. Retype it, name the right encoding, or save the file as CSV UTF-8."
         ) from None
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\n")
 
