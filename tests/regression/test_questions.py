@@ -13,6 +13,7 @@ from tests.regression import test_ratios
 from tests.regression.test_regression import LEARNERS, fit, moments
 from tests.regression.test_tables import read
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*may not be answers")
 ROW = np.arange(60)
 SURVEY = pd.DataFrame({"arm": ROW % 2, "y": 1 + ROW * 7 % 6, "weight": 99 - ROW % 17})
 NORMAL = {"outcome": "y", "treatment": "arm", "covariates": {}}

@@ -1,3 +1,4 @@
+import warnings
 from datetime import date
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from coursekit import read_table
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*may not be answers")
 WRITERS = {"sav": pyreadstat.write_sav, "dta": pyreadstat.write_dta, "xpt": pyreadstat.write_xport}
 
 
@@ -73,6 +75,16 @@ def test_labels_make_a_factor_in_the_order_of_their_codes(labelled):
 )
 def test_which_columns_stay_numbers(labelled, values, labels, options, expected):
     assert listed(labelled(values, labels, **options)) == expected
+
+
+@pytest.mark.parametrize("scale", [{}, {1: "Bad", 5: "Good"}])
+def test_non_answers_are_named_before_a_merge_can_hide_them(labelled, scale):
+    labels = scale | {8: "Don't know", 9: "Refused"}
+    with pytest.warns(UserWarning, match="1 column.*x .*Don't know\"}. They were kept") as caught:
+        assert labelled([1, 5, 8], labels).notna().all()
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        assert labelled([1, 5, 8], labels, missing=["Don't know"]).isna().sum() == 1
 
 
 def test_spss_declared_missing_values(save):

@@ -1,7 +1,6 @@
 """Questions about values that may stand for no answer. None is ever deleted here."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -9,27 +8,9 @@ import numpy as np
 import pandas as pd
 
 from coursekit.studies.regression.columns import Mask, plain
+from coursekit.studies.tables.cells import MISSING_CODES, RARER_CODES, non_answers
 from coursekit.validate import Array, show
 
-NINES = [99, 999, 9999, 99999, 999999]
-MISSING_CODES = [-9, *NINES, *(-code for code in NINES)]
-# These are also ordinary values, so they are suspected only when they recur.
-RARER_CODES = [-1, -7, -8, 9, 77, 88, 97, 98, 777, 888, 997, 998, -77, -88, -97, -98, -888, -998]
-RARER_CODES += [7777, 8888, 9997, 9998]
-# A label on one of these is suspect in any language.
-LABELLED_CODES = {str(code) for code in MISSING_CODES + RARER_CODES if abs(code) > 9}
-NO_ANSWER = re.compile(
-    r"(?<!no )\b(missing|refus\w*|declined?|unknown|unsure|undecided|skip(ped)?|inap\w*|invalid"
-    r"|d/?k|dk/?(na|rf)|n[/.]?a|niu|iap|non.?respon\w+|unanswered|lost to|prefer\w* not|rather not"
-    r"|(do(es)?|did|can|could|would|wo)( ?not|n?.?t) (know|say|tell|recall|remember|answer|apply"
-    r"|choose)|no (answer|response|reply|data|opinion|information)|not (applicable|answered|asked"
-    r"|ascertained|assessed|available|done|given|in universe|known|measured|recorded|reported"
-    r"|specified|stated|sure)"
-    # Spanish, Portuguese, French, Italian, German and Dutch.
-    r"|ns/n[cr]|n(o|ão) (sabe|sei|contesta|responde\w*|aplica)|ne sai[st] pas|nsp|sans réponse"
-    r"|non (sa|so|risponde)|wei(ß|ss) nicht|keine angabe|verweigert|weet niet|geen antwoord)\b",
-    re.IGNORECASE,
-)
 ValueLabels = dict[str, dict[str, str]]  # for each of a file's columns, each value's label
 
 
@@ -39,7 +20,7 @@ def check_labels(data: pd.DataFrame, column: pd.Series, kept: Mask, genuine: set
     if not file:
         return
     name = str(column.name)
-    for source, suspects, blanked in _non_answers(data, column, kept, file):
+    for source, suspects, blanked in _sources(data, column, kept, file):
         asked = {value: label for value, label in suspects.items() if not {value, label} & genuine}
         if not asked:
             continue
@@ -60,14 +41,14 @@ def check_labels(data: pd.DataFrame, column: pd.Series, kept: Mask, genuine: set
         )
 
 
-def _non_answers(
+def _sources(
     data: pd.DataFrame, column: pd.Series, kept: Mask, file: ValueLabels
 ) -> Iterator[tuple[str, dict[str, str], str]]:
     """Each of the file's columns that this may come from, its suspects, and where to blank them."""
     name, held = str(column.name), _values(column[kept])
     for source in [name] if name in file else file:
         labels = file[source]
-        suspects = {v: s for v, s in labels.items() if NO_ANSWER.search(s) or v in LABELLED_CODES}
+        suspects = non_answers(labels)
         if source == name and all(value == label for value, label in labels.items()):
             # It was a factor. If it is now numbers, the level may have become one of them.
             gone = len(held) < len(labels) and (column.isna().any() or len(held) > 2)

@@ -23,6 +23,26 @@ MISSING = {
 }
 # Among words these could be a name or a category. "None" is in neither set: it can mean zero.
 MISSING_AMONG_NUMBERS = {"na", "N.A.", "n.a.", "NAN", "null", "..", "?", *DASHES}
+# What may stand for no answer. These raise questions, and are never taken as missing.
+NINES = [99, 999, 9999, 99999, 999999]
+MISSING_CODES = [-9, *NINES, *(-code for code in NINES)]
+# These are also ordinary values, so they are suspected only when they recur.
+RARER_CODES = [-1, -7, -8, 9, 77, 88, 97, 98, 777, 888, 997, 998, -77, -88, -97, -98, -888, -998]
+RARER_CODES += [7777, 8888, 9997, 9998]
+# A label on one of these is suspect in any language.
+LABELLED_CODES = {str(code) for code in MISSING_CODES + RARER_CODES if abs(code) > 9}
+NO_ANSWER = re.compile(
+    r"(?<!no )\b(missing|refus\w*|declined?|unknown|unsure|undecided|skip(ped)?|inap\w*|invalid"
+    r"|d/?k|dk/?(na|rf)|n[/.]?a|niu|iap|non.?respon\w+|unanswered|lost to|prefer\w* not|rather not"
+    r"|(do(es)?|did|can|could|would|wo)( ?not|n?.?t) (know|say|tell|recall|remember|answer|apply"
+    r"|choose)|no (answer|response|reply|data|opinion|information)|not (applicable|answered|asked"
+    r"|ascertained|assessed|available|done|given|in universe|known|measured|recorded|reported"
+    r"|specified|stated|sure)"
+    # Spanish, Portuguese, French, Italian, German and Dutch.
+    r"|ns/n[cr]|n(o|ão) (sabe|sei|contesta|responde\w*|aplica)|ne sai[st] pas|nsp|sans réponse"
+    r"|non (sa|so|risponde)|wei(ß|ss) nicht|keine angabe|verweigert|weet niet|geen antwoord)\b",
+    re.IGNORECASE,
+)
 SPACERS = " \u00a0\u202f\u2009'’"
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -54,6 +74,11 @@ def as_float(cell: str, mark: str) -> float:
 
 def as_text(cell: object) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def non_answers(labels: dict[str, str]) -> dict[str, str]:
+    """Those of a column's labelled values that may not be answers."""
+    return {v: s for v, s in labels.items() if NO_ANSWER.search(s) or v in LABELLED_CODES}
 
 
 @dataclass(frozen=True)

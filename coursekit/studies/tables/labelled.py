@@ -1,6 +1,7 @@
 """Read SPSS, Stata and SAS files, which declare their own types, labels and missing values."""
 
 import json
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import time
@@ -11,7 +12,7 @@ import pandas as pd
 import pyreadstat
 
 from coursekit.studies.tables import limits
-from coursekit.studies.tables.cells import Missing, as_text, number_column
+from coursekit.studies.tables.cells import Missing, as_text, non_answers, number_column
 from coursekit.studies.tables.layout import name_columns, text_columns
 
 READERS = {
@@ -68,6 +69,14 @@ def read_labelled(
         carried[name] = {
             as_text(c): label for c, label in meanings.items() if as_text(c) in present
         }
+    # Said now, because a merge drops the labels and a sum of columns hides the codes.
+    if doubts := [f"{n} {found}" for n in carried if (found := non_answers(carried[n]))]:
+        warnings.warn(
+            f"{path.name} has {len(doubts)} column(s) with values that may not be answers, such "
+            f"as {'; '.join(doubts[:5])}. They were kept. If they are missing, name their labels "
+            "in missing=, or blank them before any merge or arithmetic.",
+            stacklevel=4,
+        )
     table = pd.DataFrame(columns)
     # One string, because pandas makes a deep copy of attrs at every operation.
     table.attrs["value_labels"] = json.dumps(carried)
