@@ -149,8 +149,8 @@ def test_a_windows_encoding_is_recognised(read, encoding, words, plain_rows):
     assert read(content, encoding).name.tolist() == cells
 
 
-WESTERN = """1º|2º 1ª|2ª 3ºA|3ºB 37ºC Nº °C µg £3|£45 ¥100 €5 ±2 1½|2¼ m² cm³ 6÷2 ¡Sí! Núñez ñ Ñ ø å æ
-È Vietnã|Ucrânia Cauã Mêda Giosuè Bøe Ýr Guðrún sœur où größe città|più"""
+WESTERN = """1º|2º 1ª|2ª 3ºA|3ºB 37ºC Nº °C µg £3|£45 ¥100 €5 ±2 1½|2¼ m² cm³ 6÷2 ¡Sí! Núñez
+ñ Ñ ø å æ È Vietnã|Ucrânia Cauã Mêda Giosuè Bøe Ýr Guðrún sœur où größe città|più"""
 
 
 @pytest.mark.parametrize("rows", [1, 40])
