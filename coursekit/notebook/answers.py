@@ -28,6 +28,9 @@ _HEADINGS = {
     "unanswered": ("Not answered yet.", PALETTE[5]),
 }
 _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+MIME_TYPE = "application/vnd.coursekit.answer-box+json"
+MOST_BOXES = 6
+_EXACTLY = 1e-15  # A scale so small that only the number itself is near.
 
 Mistakes = Mapping[Any, str]  # A Mapping of floats would not pass for a Mapping of objects.
 
@@ -108,16 +111,22 @@ class Key(Judge):
         return verdict if error <= self.allowed else self.otherwise
 
     def describe(self) -> Json:
-        return _describe(self)
-
-    @staticmethod
-    def measure(value: object) -> tuple[NDArray, NDArray]:
-        """The numbers by which answers are compared, and the scale of an error in each."""
-        if is_distribution(value):
-            quantiles = as_distribution(value).ppf(_QUANTILES)
-            return quantiles, np.full(len(quantiles), np.ptp(quantiles))
-        numbers = np.atleast_1d(np.asarray(value, float))
-        return numbers, np.where(numbers == 0, 1e-3, abs(numbers))
+        """The boxes and targets for a self. No boxes means that the answer cannot be typed."""
+        boxes = _boxes(self.expected)
+        if not 0 < len(boxes) <= MOST_BOXES:
+            return {"boxes": []}
+        known = [pair for pair in self.known if _is_like(pair[0], self.expected)]
+        targets = [_target(value) | _reply(verdict) for value, verdict in known]
+        for rounded in dict.fromkeys(self.roundings):
+            exactly = _linear(np.array([rounded]), np.eye(1), np.array([_EXACTLY]))
+            targets.insert(0, targets[0] | exactly)
+        return {
+            "boxes": boxes,
+            "family": type(self.expected).__name__ if isinstance(self.expected, Family) else "",
+            "tolerance": self.allowed,
+            "targets": targets,
+            "otherwise": _reply(self.otherwise),
+        }
 
 
 def check(
@@ -203,6 +212,15 @@ def _name(answer: object) -> str:
     return kind_of(answer) or f"this {type(answer).__name__}"
 
 
+def _measure(value: object) -> tuple[NDArray, NDArray]:
+    """The numbers by which answers are compared, and the scale of an error in each."""
+    if is_distribution(value):
+        quantiles = as_distribution(value).ppf(_QUANTILES)
+        return quantiles, np.full(len(quantiles), np.ptp(quantiles))
+    numbers = np.atleast_1d(np.asarray(value, float))
+    return numbers, np.where(numbers == 0, 1e-3, abs(numbers))
+
+
 def _error(answer: object, target: object) -> float:
     """The largest relative difference."""
     if kind_of(answer) != kind_of(target):
@@ -218,34 +236,10 @@ def _error(answer: object, target: object) -> float:
         if not isinstance(answer, Discrete) or _error(answer.values, target.values) >= 1e-9:
             return np.inf
         return _error(answer.probabilities, target.probabilities)
-    (got, _), (wanted, scales) = Key.measure(answer), Key.measure(target)
+    (got, _), (wanted, scales) = _measure(answer), _measure(target)
     with np.errstate(invalid="ignore", over="ignore"):
         errors = abs(got - wanted) / scales
     return float(np.where(got == wanted, 0, np.nan_to_num(errors, nan=np.inf)).max(initial=0))
-
-
-MIME_TYPE = "application/vnd.coursekit.answer-box+json"
-MOST_BOXES = 6
-_EXACTLY = 1e-15  # A scale so small that only the number itself is near.
-
-
-def _describe(key: Key) -> Json:
-    """The boxes and targets for a key. No boxes means that the answer cannot be typed."""
-    boxes = _boxes(key.expected)
-    if not 0 < len(boxes) <= MOST_BOXES:
-        return {"boxes": []}
-    known = [pair for pair in key.known if _is_like(pair[0], key.expected)]
-    targets = [_target(value, key) | _reply(verdict) for value, verdict in known]
-    for rounded in dict.fromkeys(key.roundings):
-        exactly = _linear(np.array([rounded]), np.eye(1), np.array([_EXACTLY]))
-        targets.insert(0, targets[0] | exactly)
-    return {
-        "boxes": boxes,
-        "family": type(key.expected).__name__ if isinstance(key.expected, Family) else "",
-        "tolerance": key.allowed,
-        "targets": targets,
-        "otherwise": _reply(key.otherwise),
-    }
 
 
 def _boxes(expected: object) -> list[str]:
@@ -277,10 +271,10 @@ def _parameters(family: Family) -> dict[str, float]:
     return {name: value for name, value in family._parameters().items() if value != usual[name]}
 
 
-def _target(value: object, key: Key) -> Json:
+def _target(value: object) -> Json:
     if _is_word(value):
         return {"word": str(value).lower()}
-    measures, scales = key.measure(value)
+    measures, scales = _measure(value)
     if not isinstance(value, Family):
         return _linear(measures, np.eye(len(measures)), scales)
     # A distribution is judged by its quantiles, which are close to linear within the tolerance.
@@ -288,7 +282,7 @@ def _target(value: object, key: Key) -> Json:
     for name, number in parameters.items():
         step = 1e-5 * (abs(number) or scales[0])
         moved = dataclasses.replace(value, **{name: number + step})
-        slopes.append((key.measure(moved)[0] - measures) / step)
+        slopes.append((_measure(moved)[0] - measures) / step)
     return _linear(np.array(list(parameters.values())), np.transpose(slopes), scales)
 
 

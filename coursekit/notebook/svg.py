@@ -54,8 +54,10 @@ def paint(kind: str, color: ColorType, alpha: float, linewidth: float, linestyle
     return f'{stroke} stroke-dasharray="{dashes}"' if dashes else stroke
 
 
-def path(mark: Mark, across: NDArray, up: NDArray) -> str:
-    """A mark as an SVG path, given its points as fractions of the plot area."""
+def _path(mark: Mark, x: PanelAxis, y: PanelAxis) -> str:
+    span = np.array([0, 1, 1, 0] if mark.kind == "area" else [0, 1])
+    across = span if mark.x is None else x.place(mark.x)
+    up = span if mark.y is None else y.place(mark.y)
     points = np.column_stack([across * WIDTH, (1 - up) * HEIGHT]).clip(-1e6, 1e6)
     if mark.kind == "dots":
         steps = "".join(f"M{x} {y}h.1" for x, y in points.round().astype(int).tolist())
@@ -112,16 +114,10 @@ def panel(x: PanelAxis, y: PanelAxis, marks: list[Mark], title: str, description
         f'<div class="ck-title">{escape(title)}</div>{_legend(marks)}',
         f'<div class="ck-ylabel">{escape(y.label)}</div>{_y_ticks(y_ticks)}',
         f'<div class="ck-plot"><svg viewBox="0 0 {WIDTH} {HEIGHT}" preserveAspectRatio="none">',
-        *(_draw(mark, x, y) for mark in marks),
+        *(_path(mark, x, y) for mark in marks),
         "</svg></div>",
         f'{_x_ticks(x_ticks)}<div class="ck-xlabel">{escape(x.label)}</div></div>',
     ]
-
-
-def _draw(mark: Mark, x: PanelAxis, y: PanelAxis) -> str:
-    span = np.array([0, 1, 1, 0] if mark.kind == "area" else [0, 1])
-    across = span if mark.x is None else x.place(mark.x)
-    return path(mark, across, span if mark.y is None else y.place(mark.y))
 
 
 def _legend(marks: list[Mark]) -> str:
