@@ -111,7 +111,7 @@ class Key(Judge):
         return verdict if error <= self.allowed else self.otherwise
 
     def describe(self) -> Json:
-        """The boxes and targets for a self. No boxes means that the answer cannot be typed."""
+        """The boxes and targets for a page. No boxes means that the answer cannot be typed."""
         boxes = _boxes(self.expected)
         if not 0 < len(boxes) <= MOST_BOXES:
             return {"boxes": []}

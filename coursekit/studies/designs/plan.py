@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from coursekit import validate
 from coursekit.core.distribution import Distribution
 from coursekit.core.priors import Prior
 from coursekit.core.quantity import Quantity
@@ -82,14 +81,9 @@ class Plan(ABC):
     def can_fail(self) -> bool:
         """Whether any result fails."""
 
+    @abstractmethod
     def checked_truth(self, given: Given, name: str) -> Truth:
         """The user's true values, or an error if they must be on the wrong scale."""
-        if isinstance(given, Mapping):
-            raise TypeError(
-                f"{name} is given by arm, but this design is about one quantity. "
-                "Give its true value."
-            )
-        return Truth(validate.numbers(name, given))
 
     @abstractmethod
     def pass_probability(self, truth: Truth) -> Array:

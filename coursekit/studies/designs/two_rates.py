@@ -67,7 +67,7 @@ class TwoRatesPlan(Plan):
 
     def _needed_for(self, first: int, last: int) -> Array:
         n, m = self.trials
-        arms = fitted(Arm(self.prior.treated, n, self.threshold), Arm(self.prior.control, m))
+        _, arms = fitted(Arm(self.prior.treated, n, self.threshold), Arm(self.prior.control, m))
         if self.claim == "below":
             arms = [nodes.mirrored() for nodes in arms]
         return fewest_needed(arms, self.trials, self.alpha, first, last)
@@ -267,7 +267,7 @@ def predicted_counts(trials: int, belief: Distribution) -> Array:
         counts, chances = likely_counts(trials, belief.values.clip(0, 1))
         weighted = chances * belief.probabilities[:, None]
         return np.bincount(counts.ravel(), weighted.ravel(), trials + 1)
-    (nodes,) = fitted(Arm(belief, trials))
+    _, (nodes,) = fitted(Arm(belief, trials))
     logs = np.concatenate([nodes.after(counts, trials).log_areas for counts in blocks(0, trials)])
     chances = np.exp(logs + _log_binomials(trials))
     return chances / chances.sum()
