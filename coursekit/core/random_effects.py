@@ -22,6 +22,7 @@ So that density has the same form, with a smoother correction. Neither integral 
 as tau shrinks to zero, where a fixed grid for z would fail.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -31,13 +32,80 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import scipy
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from coursekit.core.families import Normal, normal_logpdf
-from coursekit.core.quadrature import Link, Spline, hermite, log_sum, stretched
+from coursekit.core.quadrature import Link, hermite, log_sum, stretched
 from coursekit.validate import Array, Unanswerable
 
 FEW = 5  # a count below this makes a likelihood skewed
+STACK, BATCH = 12, 10_000  # studies and values at a time: larger arrays outgrow the cache
+DEGREE = 5  # of the splines
+ASINH_SCALE = 100.0  # They follow arcsinh(log / ASINH_SCALE), so that a cliff does not ripple.
+
+
+class Knots:
+    """Knots ``t`` from ``-end`` to ``end``, evenly spaced in ``arcsinh(t / bend)``.
+
+    A spline's coefficients are linear in its values, so the matrix that gives them is found once.
+    """
+
+    def __init__(self, end: float, bend: float, count: int) -> None:
+        self.end, self.bend, self.count = end, bend, count
+        self.t, self.log_steps = stretched(-end, end, bend, count)
+        self.log_normal_weights = (self.log_steps + normal_logpdf(self.t, 0, 1))[:, None]
+
+    def place(self, t: Array) -> Array:
+        """The splines' own variable, which is 1 at the first knot, 2 at the next, and so on."""
+        step = 2 * np.arcsinh(self.end / self.bend) / (self.count - 1)
+        return np.arcsinh(t / self.bend) / step + (self.count + 1) / 2
+
+    def _basis(self, degree: int) -> "scipy.interpolate.BSpline":
+        return scipy.interpolate.make_interp_spline(self.place(self.t), np.eye(self.count), degree)
+
+    @cached_property
+    def to_pieces(self) -> Array:
+        """By power, piece and knot. The first and last pieces are straight, and have no end."""
+        spline, starts = self._basis(DEGREE), np.arange(self.count + 1).clip(1)
+        pieces = np.array([spline(starts, n) / math.factorial(n) for n in range(DEGREE + 1)])
+        pieces[2:, [0, -1]] = 0
+        pieces[0, 0] -= pieces[1, 0]
+        return pieces
+
+    @cached_property
+    def to_errors(self) -> Array:
+        """By piece and knot: how far a spline of higher degree would differ, half way along."""
+        middles = np.arange(1.5, self.count)
+        return self._basis(DEGREE)(middles) - self._basis(DEGREE + 2)(middles)
+
+
+class Splines:
+    """One through each column of ``logs``. SciPy's would read them all at the same points."""
+
+    def __init__(self, knots: Knots, logs: Array) -> None:
+        self.knots, self.logs = knots, logs
+        self._transformed = np.arcsinh(logs / ASINH_SCALE)
+        self._powers = (knots.to_pieces @ self._transformed).reshape(DEGREE + 1, -1)[::-1]
+        self._highest = logs.max(axis=0)
+
+    def __call__(self, t: Array, column: Array) -> Array:
+        """Each point on its own column's spline, by Horner's rule."""
+        place = self.knots.place(t)
+        piece = np.floor(place).clip(0, self.knots.count)
+        at, distance = (piece * self.logs.shape[1] + column).astype(np.intp), place - piece
+        logs = self._powers[0].take(at, mode="clip")
+        for coefficients in self._powers[1:]:
+            logs *= distance
+            logs += coefficients.take(at, mode="clip")
+        # Beyond the knots, a spline must not go on rising.
+        return np.minimum(ASINH_SCALE * np.sinh(logs.clip(-300, 300)), self._highest[column] + 1)
+
+    def errors(self) -> Array:
+        """Roughly, by piece and column."""
+        return ASINH_SCALE * np.abs(self.knots.to_errors @ self._transformed)
+
+
+TABLE = Knots(60, 3, 101)  # for a study's likelihood, in standard errors
 
 
 @dataclass(frozen=True)
@@ -65,22 +133,20 @@ class Curve(ABC):
     def loglik(self, z: Array) -> Array:
         """The log likelihood, give or take a constant."""
 
-    @abstractmethod
     def slopes(self, z: Array) -> tuple[Array, Array]:
         """The log likelihood's slope, and minus its second derivative."""
-
-    def start(self, mean: Array, sd: Array) -> Array:
-        """A value from which Newton's method finds the peak of this times ``Normal(mean, sd)``."""
-        return mean + (self.centre - mean) * sd**2 / (sd**2 + self.se**2)
+        step = self.se / 100
+        before, here, after = self.loglik(np.array([z - step, z, z + step]))
+        slope, bend = (after - before) / (2 * step), (2 * here - before - after) / step**2
+        # Where the curve straightens out, the bend of a parabola through its peak is a safer guide.
+        chord = np.abs(slope) / np.maximum(np.abs(z - self.centre), self.se)
+        return slope, np.fmax(bend, chord)
 
 
 @dataclass(frozen=True)
 class NormalCurve(Curve):
     def loglik(self, z: Array) -> Array:
         return -(((z - self.centre) / self.se) ** 2) / 2
-
-    def slopes(self, z: Array) -> tuple[Array, Array]:
-        return (self.centre - z) / self.se**2, np.broadcast_to(self.se**-2, z.shape)
 
 
 @dataclass(frozen=True)
@@ -108,13 +174,6 @@ class BinomialCurve(Curve):
         expected = self.trials * chance
         return self.successes - expected, expected * (1 - chance)
 
-    def start(self, mean: Array, sd: Array) -> Array:
-        # The peak lies between the mean and the data's own. From the end that is nearest to zero,
-        # where the curve bends most, Newton's method cannot overshoot.
-        failures = np.maximum(self.trials - self.successes, 1e-6)
-        observed = np.log(np.maximum(self.successes, 1e-300) / failures)
-        return np.minimum(np.maximum(np.minimum(mean, observed), 0), np.maximum(mean, observed))
-
 
 @dataclass(frozen=True)
 class PoissonCurve(Curve):
@@ -140,102 +199,45 @@ class PoissonCurve(Curve):
         expected = self._expected(z)
         return self.events - expected, expected
 
-    def start(self, mean: Array, sd: Array) -> Array:
-        # From above the peak, Newton's method cannot overshoot. At the peak, the expected count
-        # is events + (mean - z) / sd^2, which gives an upper bound.
-        pull = np.maximum(mean - self.centre, 0)
-        most = np.log(self.events + 0.5 + pull / sd**2) - self.log_exposure
-        return np.minimum(self.centre + pull, most)
-
 
 @dataclass(frozen=True)
 class TabulatedCurve(Curve):
-    """Any likelihood with one peak, through a spline. It goes straight on beyond the last knots."""
+    """Any likelihood with one peak, as a spline through ``logs`` at ``origin + unit * TABLE.t``."""
 
-    spline: Array  # of objects, one for each study
+    origin: Array
+    unit: Array
+    logs: Array
 
     @staticmethod
     def of(
         loglik: Callable[[Array, Array], Array | float], link: Link, breakpoints: Array
     ) -> "TabulatedCurve":
         low, high = link.forward(breakpoints[[0, -1]])
-        centre, se = (low + high) / 2, (high - low) / 8
-        reach = min(60 * se, link.reach / 20)
-        z = centre + stretched(-reach, reach, 3 * se, 101)[0]
+        origin, se = (low + high) / 2, (high - low) / 8
+        unit = min(se, link.reach / 20 / TABLE.end)
+        z = origin + unit * TABLE.t
         with np.errstate(all="ignore"):
             logs = np.asarray(loglik(*link.back(z)[:2]))
         logs, peak = logs - logs.max(), logs.argmax()
-        outwards = np.diff(np.maximum(logs, -20)) * np.where(np.arange(100) < peak, -1, 1)
+        outwards = np.diff(np.maximum(logs, -20)) * np.where(z[:-1] < z[peak], -1, 1)
         if not (np.isfinite(logs).all() and outwards.max() < 1e-3):
             raise Unanswerable(
                 "A study's likelihood has two peaks, or rules out some values, so it cannot be "
                 "pooled with others. Summarise it as a ck.Estimate or a ck.Ratio."
             )
-        # The nodes within a fall of 2 span four standard errors.
-        body = z[logs > -2]
-        se = min(max(np.ptp(body) / 4, se / 8), 2 * se)
-        centre = np.clip(z[peak], low, high)
-        spline = np.array(Spline(z, scipy.interpolate.CubicSpline(z, logs)))
-        return TabulatedCurve(centre, np.array(se), spline)
+        # The knots within a fall of 2 span four standard errors.
+        se = np.clip(np.ptp(z[logs > -2]) / 4, se / 8, 2 * se)
+        return TabulatedCurve(np.clip(z[peak], low, high), se, origin, np.array(unit), logs)
 
-    def _each(self, read: Callable[[Spline, Array], Array], z: Array) -> Array:
-        rows = [read(spline, z[..., row, :]) for row, spline in enumerate(self.spline.flat)]
-        return np.stack(rows, axis=-2)
+    @cached_property
+    def _splines(self) -> Splines:
+        return Splines(TABLE, self.logs.T)
 
     def loglik(self, z: Array) -> Array:
-        return self._each(Spline.__call__, z)
-
-    def slopes(self, z: Array) -> tuple[Array, Array]:
-        slope = self._each(lambda spline, z: spline.inner(z.clip(*spline.knots[[0, -1]]), 1), z)
-        bend = self._each(lambda spline, z: spline.inner(z, 2, extrapolate=False), z)
-        # Where the curve straightens out, the bend of a parabola through its peak is a safer guide.
-        chord = np.abs(slope) / np.maximum(np.abs(z - self.centre), self.se)
-        return slope, np.fmax(-bend, chord)
-
-
-DEGREE = 5
-
-
-class Knots:
-    """Knots from ``-end`` to ``end``, evenly spaced in ``arcsinh(t / bend)``.
-
-    A spline's coefficients are linear in its values, so the matrix that gives them is found once.
-    """
-
-    def __init__(self, end: float, bend: float, count: int) -> None:
-        self.end, self.bend, self.count = end, bend, count
-        self.t, self.log_steps = stretched(-end, end, bend, count)
-        self._step = 2 * np.arcsinh(end / bend) / (count - 1)
-
-    def _basis(self, degree: int) -> "scipy.interpolate.BSpline":
-        return scipy.interpolate.make_interp_spline(self.t, np.eye(self.count), k=degree)
-
-    @cached_property
-    def to_pieces(self) -> Array:
-        """By power, piece and knot. The first and last pieces are straight, and have no end."""
-        spline, starts = self._basis(DEGREE), np.r_[self.t[0], self.t]
-        powers = [spline(starts, n) / scipy.special.factorial(n) for n in range(DEGREE + 1)]
-        pieces = np.array(powers)
-        pieces[2:, [0, -1]] = 0
-        return pieces
-
-    @cached_property
-    def to_errors(self) -> Array:
-        """By piece and knot: how far a spline of higher degree would differ, half way along."""
-        middles = (self.t[1:] + self.t[:-1]) / 2
-        return self._basis(DEGREE)(middles) - self._basis(DEGREE + 2)(middles)
-
-    def locate(self, points: Array) -> tuple[Array, Array]:
-        """Each point's piece, and its distance from that piece's start."""
-        place = np.arcsinh(points / self.bend) / self._step + (self.count + 1) / 2
-        piece = place.clip(0, self.count).astype(np.intp)
-        return piece, points - np.r_[self.t[0], self.t].take(piece)
+        return self._splines((z - self.origin) / self.unit, np.arange(len(self.logs))[:, None])
 
 
 TOLERANCE = 1e-4  # the share of probability that the splines may misplace
-ASINH_SCALE = (
-    100.0  # Splines follow arcsinh(log C / ASINH_SCALE), so that a cliff in C does not ripple.
-)
 
 
 class Resolution(NamedTuple):
@@ -254,34 +256,12 @@ RESOLUTIONS = (
 )
 
 
-class Correction:
-    """``log C``, for each between-study SD."""
-
-    def __init__(self, knots: Knots, logs: Array) -> None:
-        self.knots, self._logs = knots, logs
-        self._transformed = np.arcsinh(logs / ASINH_SCALE)
-        self._powers = (knots.to_pieces @ self._transformed).reshape(DEGREE + 1, -1)[::-1]
-
-    def __call__(self, t: Array) -> Array:
-        """By Horner's rule. The last axis of ``t`` says which SD's spline to read."""
-        at, distance = self.knots.locate(t)
-        at = at * self._logs.shape[1] + np.arange(self._logs.shape[1])
-        logs = self._powers[0].take(at, mode="clip")
-        for coefficients in self._powers[1:]:
-            logs *= distance
-            logs += coefficients.take(at, mode="clip")
-        np.sinh(logs.clip(-300, 300, out=logs), out=logs)
-        logs *= ASINH_SCALE
-        # Far beyond the knots, the correction must not outgrow the Normal curve that it corrects.
-        return np.minimum(logs, self._logs.max(axis=0), out=logs)
-
-    def errors(self) -> Array:
-        """The share of each density that the splines may misplace: all, if they miss a tail."""
-        t, log_steps = self.knots.t[:, None], self.knots.log_steps[:, None]
-        shares = np.exp(self._logs + normal_logpdf(t, 0, 1) + log_steps)
-        errors = ASINH_SCALE * np.abs(self.knots.to_errors @ self._transformed)
-        misplaced = (errors * (shares[1:] + shares[:-1]) / 2).sum(axis=0)
-        return np.where(shares[[0, -1]].max(axis=0) < 1e-9, np.fmin(misplaced, 1), 1)
+def _misplaced(correction: Splines) -> Array:
+    """The share of each density that its spline may misplace: all, if the knots miss a tail."""
+    knots = correction.knots
+    shares = np.exp(correction.logs + knots.log_normal_weights)
+    misplaced = (correction.errors() * (shares[1:] + shares[:-1]) / 2).sum(axis=0)
+    return np.where(shares[[0, -1]].max(axis=0) < 1e-9, np.fmin(misplaced, 1), 1)
 
 
 class Conditionals(NamedTuple):
@@ -290,24 +270,24 @@ class Conditionals(NamedTuple):
     centre: Array
     sd: Array
     log_area: Array
-    correction: Correction | None = None
-    errors: Array | None = None
+    correction: Splines | None = None  # log C
+    misplaced: Array | None = None
     resolution: int = 0  # its place in RESOLUTIONS
 
     def log_densities(self, z: Array) -> Array:
         """A row for each value, and a column for each between-study SD."""
         logs = normal_logpdf(z[:, None], self.centre, self.sd) + self.log_area
         if self.correction is not None:
-            logs += self.correction((z[:, None] - self.centre) / self.sd)
+            logs += self.correction((z[:, None] - self.centre) / self.sd, np.arange(self.sd.size))
         return logs
 
     def suits(self, z: Array, log_cells: Array) -> bool:
         """Whether it is accurate where a posterior lies, given that posterior's cells."""
-        if self.correction is None or self.errors is None:
+        if self.correction is None or self.misplaced is None:
             return True
         beyond = np.abs(z[:, None] - self.centre) > self.correction.knots.end * self.sd
         shares = np.exp(np.maximum(log_cells, -100))
-        return bool(shares[beyond].sum() < 1e-6 and shares.sum(axis=0) @ self.errors < TOLERANCE)
+        return bool(shares[beyond].sum() < 1e-6 and shares.sum(axis=0) @ self.misplaced < TOLERANCE)
 
     def convolved(self, tau: Array) -> "Conditionals":
         """The same for the mean plus Normal noise: the value in a new study."""
@@ -317,9 +297,8 @@ class Conditionals(NamedTuple):
         knots = self.correction.knots
         t = knots.t[:, None]
         means = t[:, None] * (tau / sd) + t * (self.sd / sd)
-        log_weights = knots.log_steps[:, None] + normal_logpdf(t, 0, 1)
-        logs = log_sum(self.correction(means) + log_weights[:, None], 0)
-        return self._replace(sd=sd, correction=Correction(knots, logs))
+        logs = self.correction(means, np.arange(tau.size)) + knots.log_normal_weights[:, None]
+        return self._replace(sd=sd, correction=Splines(knots, log_sum(logs, 0)))
 
 
 class RandomEffects:
@@ -332,7 +311,11 @@ class RandomEffects:
         alike = defaultdict(list)
         for curve in curves:
             alike[type(curve), curve.skewed].append(curve)
-        self._stacks = [kind.stacked(group) for (kind, _), group in alike.items()]
+        self._stacks = [
+            kind.stacked(group[at : at + STACK])
+            for (kind, _), group in alike.items()
+            for at in range(0, len(group), STACK)
+        ]
 
     def normal_approximation(self, tau: Array) -> Conditionals:
         """As if every curve were Normal."""
@@ -359,10 +342,10 @@ class RandomEffects:
                 nodes = skewed if stack.skewed else usual
                 logs += _log_marginals(stack, mu.ravel(), taus, nodes).sum(axis=0).reshape(mu.shape)
             log_area = log_sum(logs + knots.log_steps[:, None], 0)
-            correction = Correction(knots, logs - log_area - normal_logpdf(knots.t[:, None], 0, 1))
-            errors, log_shares = correction.errors(), log_area + log_weights
-            if np.exp(log_shares - log_sum(log_shares)) @ errors < TOLERANCE / 2:
-                return Conditionals(centre, sd, log_area, correction, errors, resolution)
+            correction = Splines(knots, logs - log_area - normal_logpdf(knots.t[:, None], 0, 1))
+            misplaced = _misplaced(correction)
+            if softmax(log_area + log_weights) @ misplaced < TOLERANCE / 2:
+                return Conditionals(centre, sd, log_area, correction, misplaced, resolution)
         raise Unanswerable(
             "The studies' mean cannot be integrated accurately. If studies disagree by far more "
             "than between_sd allows, widen its prior. If few events were seen, give mean and "
@@ -375,8 +358,8 @@ class RandomEffects:
             slope = (self.mean.mu - centre) / self.mean.sigma**2
             precision = self.mean.sigma**-2
             for stack in self._stacks:
-                offsets, information = _peaks(stack, centre, tau)
-                slope = slope + stack.slopes(centre + tau * offsets)[0].sum(axis=0)
+                offsets, information = _peaks(stack, centre, tau, within=0.3)
+                slope = slope + offsets.sum(axis=0) / tau
                 precision = precision + (information / (1 + tau**2 * information)).sum(axis=0)
             sd, step = np.power(precision, -0.5), slope / precision
             centre = centre + step.clip(-1, 1)
@@ -385,24 +368,36 @@ class RandomEffects:
         return centre, sd
 
 
-def _peaks(stack: Curve, mu: Array, tau: Array) -> tuple[Array, Array]:
-    """Each study's likeliest value, in between-study SDs from ``mu``, and its information there."""
-    offsets, variance = (stack.start(mu, tau) - mu) / tau, tau**2
+def _peaks(stack: Curve, mu: Array, tau: Array, within: float) -> tuple[Array, Array]:
+    """Each study's likeliest value, in between-study SDs from ``mu``, and its information there.
+
+    Newton's method starts from the Normal approximation, and stops ``within`` so many widths.
+    """
+    variance = tau**2
+    offsets = (stack.centre - mu) * tau / (variance + stack.se**2)
+    last, limit = np.zeros_like(offsets), np.full_like(offsets, np.inf)
     for _ in range(100):
         slope, information = stack.slopes(mu + tau * offsets)
         curvature = 1 + variance * information
         step = (tau * slope - offsets) / curvature
-        offsets += step
-        if (step * step * curvature).max() < 1e-3:
+        if (step * step * curvature).max() < within**2:
             break
-    return offsets, information
+        # Where a curve levels off, the steps could go back and forth for ever.
+        limit = np.where(step * last < 0, np.abs(last) / 2, limit)
+        last = step.clip(-limit, limit)
+        offsets += last
+    return offsets + step, information
 
 
 def _log_marginals(stack: Curve, mu: Array, tau: Array, nodes: tuple[Array, Array]) -> Array:
     """``log M``, give or take a constant: a row for each study and a column for each pair."""
-    peaks, information = _peaks(stack, mu, tau)
+    peaks, information = _peaks(stack, mu, tau, within=0.03)
     widths = (1 + tau**2 * information) ** -0.5
-    t, log_weights = (each[:, None, None] for each in nodes)
-    offsets = peaks + widths * t
-    logs = stack.loglik(mu + tau * offsets) - offsets**2 / 2 + log_weights
-    return log_sum(logs, 0) + np.log(widths)
+    z, spread = mu + tau * peaks, tau * widths
+    top, total = stack.loglik(z) - peaks**2 / 2, 0
+    step = BATCH // z.size + 1
+    for at in range(0, nodes[0].size, step):
+        t, log_weights = (each[at : at + step, None, None] for each in nodes)
+        logs = stack.loglik(z + spread * t) - (peaks + widths * t) ** 2 / 2 + (log_weights - top)
+        total += np.exp(logs.clip(-700, 700)).sum(axis=0)
+    return top + np.log(total * widths)
