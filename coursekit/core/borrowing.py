@@ -104,7 +104,7 @@ class PooledDensity:
     def breakpoints(self, axis: Axis) -> Array:
         conditionals = self.conditionals(axis)
         best = (conditionals.log_area + axis.nodes.log_weights).argmax()
-        steps = np.array([-16, -8, -4, -2, -0.7, 0.7, 2, 4, 8, 16])
+        steps = np.array([-18, -6, -2, -0.7, 0, 0.7, 2, 6, 18])
         return self.link.back(conditionals.centre[best] + conditionals.sd[best] * steps)[0]
 
 

@@ -15,7 +15,7 @@ from coursekit.core.evidence import ConfidenceDistributions, Evidence, ViaLogari
 from coursekit.core.families import Beta, Gamma, GammaShaped, Normal, normal_logpdf
 from coursekit.core.quadrature import UNIT
 from coursekit.core.quantity import Quantity, RatioKind
-from coursekit.core.random_effects import BinomialCurve, Curve, NormalCurve, PoissonCurve
+from coursekit.core.random_effects import CountCurve, Curve, NormalCurve
 from coursekit.validate import Array, show
 
 
@@ -54,7 +54,9 @@ class Successes(Conjugate):
     def _loglik(self, x: Array, one_minus_x: Array) -> Array:
         k, m = self.successes, self.failures
         log_binomial = -math.log(self.trials + 1) - special.betaln(k + 1, m + 1)
-        return special.xlogy(k, x) + special.xlogy(m, one_minus_x) + log_binomial
+        with np.errstate(all="ignore"):  # xlogy takes several times as long.
+            terms = (n * np.log(p) for n, p in [(k, x), (m, one_minus_x)] if n)
+            return sum(terms, np.full(x.shape, log_binomial))
 
     def normalised(self) -> Distribution:
         return Beta(self.successes + 1, self.failures + 1)
@@ -70,7 +72,7 @@ class Successes(Conjugate):
         return Successes(self.successes + other.successes, self.trials + other.trials)
 
     def _curve(self) -> Curve:
-        return BinomialCurve.of(self.successes, self.trials)
+        return CountCurve.binomial(self.successes, self.trials)
 
     def _confidence_distributions(self) -> ConfidenceDistributions:
         k, m = self.successes, self.failures
@@ -117,7 +119,7 @@ class Events(Conjugate):
         return Events(self.events + other.events, exposure=self.exposure + other.exposure)
 
     def _curve(self) -> Curve:
-        return PoissonCurve.of(self.events, self.exposure)
+        return CountCurve.poisson(self.events, self.exposure)
 
     def _confidence_distributions(self) -> ConfidenceDistributions:
         return self.normalised(), Gamma(self.events, rate=self.exposure) if self.events else None

@@ -11,11 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
-from scipy.special import softmax
 
 from coursekit import progress, validate
 from coursekit.core.distribution import Distribution, Likelihood, UpdateResult
-from coursekit.core.quadrature import Integral, Link, LogDensity, Spline, log_sum, stretched
+from coursekit.core.quadrature import (
+    TOLERANCE,
+    Integral,
+    Link,
+    LogDensity,
+    Spline,
+    log_sum,
+    normalised,
+    stretched,
+)
 from coursekit.validate import Array, Unanswerable
 
 
@@ -77,10 +85,11 @@ class Numerical(Distribution):
         support: tuple[float, float],
         breakpoints: Array,
         data: Factors = NO_DATA,
+        tolerance: float = TOLERANCE,
     ) -> None:
         self._log_f, self._marks, self._data = log_f, breakpoints, data
         marks = np.concatenate([breakpoints, data._breakpoints()])
-        self._integral = Integral(self._log_height, support, marks)
+        self._integral = Integral(self._log_height, support, marks, tolerance=tolerance)
 
     def support(self) -> tuple[float, float]:
         return self._integral.link.lower, self._integral.link.upper
@@ -128,6 +137,7 @@ class Numerical(Distribution):
 class Tolerance(NamedTuple):
     aliasing: float = 4e-3  # explained in Axis.suits
     edge: float = 1e-11  # the largest share that an outermost node may hold
+    panel: float = TOLERANCE  # for integrating a density that was averaged over these nodes
 
 
 @dataclass(frozen=True)
@@ -206,7 +216,7 @@ class Axis:
         for _ in range(30):
             progress.step()
             with np.errstate(all="ignore"):
-                better = axis.improved(softmax(log_shares(axis)))
+                better = axis.improved(normalised(log_shares(axis)))
             if better is axis:
                 return axis
             if (axis := better).count > 1500:
@@ -268,7 +278,7 @@ class Marginal(Numerical):
         def log_shares(axis: Axis) -> Array:
             given, log_weights = joint(axis), axis.nodes.log_weights
             log_f = partial(averaged, given, log_weights)
-            Numerical.__init__(self, log_f, support, breakpoints, data)
+            Numerical.__init__(self, log_f, support, breakpoints, data, axis.tolerance.panel)
             integral = self._integral
             matter = integral.weights > 1e-18
             self._values = integral.nodes[matter]

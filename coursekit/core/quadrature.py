@@ -97,6 +97,12 @@ def log_sum(logs: Array, axis: int = -1) -> Array:
     return np.where(top > -1e300, np.log(total) + top, -np.inf)
 
 
+def normalised(logs: Array) -> Array:
+    """``exp(logs)``, scaled to add up to 1: ``softmax``, again without SciPy's overhead."""
+    terms = np.exp(logs - logs.max())
+    return terms / terms.sum()
+
+
 def distinct(marks: Array) -> Array:
     """Sorted finite values, without those that differ from a neighbour only by rounding."""
     marks = np.unique(marks[np.isfinite(marks)])
@@ -130,10 +136,9 @@ class Spline:
         return self.inner(inside) - fall * np.minimum(np.abs(z - inside), 1e100)
 
 
-def _fit(log_f: Callable[[Array], Array], breakpoints: Array, reach: float, depth: float) -> Panels:
-    """Start at the breakpoints and split panels until each is accurate, or refuse."""
+def _fit(log_f: Callable[[Array], Array], edges: Array, tolerance: float) -> Panels:
+    """Split the panels between these edges until each is accurate, or refuse."""
     progress.step()
-    edges = _with_tails(log_f, distinct(breakpoints), reach, depth)
     left, half = edges[:-1], np.diff(edges) / 2
     kept: Panels | None = None
     for _ in range(120):
@@ -143,7 +148,7 @@ def _fit(log_f: Callable[[Array], Array], breakpoints: Array, reach: float, dept
             joined = [np.concatenate(pair) for pair in zip(kept, panels, strict=True)]
             order = joined[0].argsort()
             panels = Panels(*(part[order] for part in joined))
-        rough = _rough(panels)
+        rough = _rough(panels, tolerance)
         if not rough.any():
             return panels
         if len(panels.left) > MOST_PANELS:
@@ -175,12 +180,12 @@ def _with_tails(log_f: Callable[[Array], Array], marks: Array, reach: float, dep
     return edges[max(matter[0] - 1, 0) : matter[-1] + 2]
 
 
-def _rough(panels: Panels) -> Array:
+def _rough(panels: Panels, tolerance: float) -> Array:
     """Which panels are inaccurate, or may hide a peak between two of their nodes."""
     top = panels.logs.max()
     heights = np.exp(panels.logs - top)
     errors = np.abs(heights @ TO_SERIES[:, -3:]).sum(axis=1) * panels.half
-    rough = ~(errors <= TOLERANCE * (heights @ WEIGHTS @ panels.half))
+    rough = ~(errors <= tolerance * (heights @ WEIGHTS @ panels.half))
     # A peak too narrow to show in the density still shows in its logarithm.
     logs = panels.logs[:, :-1].ravel() - top
     before, after = logs[1:-1] - logs[:-2], logs[1:-1] - logs[2:]
@@ -203,7 +208,12 @@ class Integral:
     """
 
     def __init__(
-        self, log_f: LogDensity, support: tuple[float, float], breakpoints: Array, depth: float = 40
+        self,
+        log_f: LogDensity,
+        support: tuple[float, float],
+        breakpoints: Array,
+        depth: float = 40,
+        tolerance: float = TOLERANCE,
     ) -> None:
         self.link = link = Link(*support)
 
@@ -212,12 +222,12 @@ class Integral:
             # Overflow far out in a tail gives NaN where the density is zero.
             return np.fmax(log_f(x, one_minus_x) + log_slope, -np.inf)
 
-        marks = link.forward(breakpoints)
-        inside = marks[np.abs(marks) < link.reach]
+        z = link.forward(breakpoints)
+        z = z[np.abs(z) < link.reach]
         with np.errstate(all="ignore"):
-            self.panels = panels = _fit(
-                on_link_scale, inside if inside.size else np.array([-1.0, 1.0]), link.reach, depth
-            )
+            start = distinct(z) if z.size else np.array([-1.0, 1.0])
+            edges = _with_tails(on_link_scale, start, link.reach, depth)
+            self.panels = panels = _fit(on_link_scale, edges, tolerance)
         top = panels.logs.max()
         heights = np.exp(panels.logs - top) * panels.half[:, None]
         area = (heights @ WEIGHTS).sum()

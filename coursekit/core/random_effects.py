@@ -32,10 +32,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import scipy
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from coursekit.core.families import Normal, normal_logpdf
-from coursekit.core.quadrature import Link, hermite, log_sum, stretched
+from coursekit.core.quadrature import Link, hermite, log_sum, normalised, stretched
 from coursekit.validate import Array, Unanswerable
 
 FEW = 5  # a count below this makes a likelihood skewed
@@ -122,11 +122,11 @@ class Curve(ABC):
     @classmethod
     def stacked(cls, curves: Sequence[Self]) -> Self:
         columns = ([getattr(curve, field.name) for curve in curves] for field in fields(cls))
-        return cls(*map(np.vstack, columns))
+        return cls(*(np.reshape(column, (len(curves), -1)) for column in columns))
 
     @property
     def skewed(self) -> bool:
-        """Whether it is so unlike a Normal curve that integrals need many nodes."""
+        """Whether one study's is so unlike a Normal curve that integrals need many nodes."""
         return True
 
     @abstractmethod
@@ -150,54 +150,39 @@ class NormalCurve(Curve):
 
 
 @dataclass(frozen=True)
-class BinomialCurve(Curve):
+class CountCurve(Curve):
+    """A binomial likelihood, in which each trial's logit is ``z + offset``."""
+
     successes: Array
     trials: Array
+    offset: Array
 
     @staticmethod
-    def of(successes: float, trials: float) -> "BinomialCurve":
+    def binomial(successes: float, trials: float, offset: float = 0) -> "CountCurve":
         yes, no = successes + 0.5, trials - successes + 0.5
-        centre, se = np.log(yes / no), np.sqrt(1 / yes + 1 / no)
-        return BinomialCurve(centre, se, np.array(successes, float), np.array(trials, float))
+        centre, se = math.log(yes / no) - offset, math.sqrt(1 / yes + 1 / no)
+        return CountCurve(*np.array([centre, se, successes, trials, offset], dtype=float))
+
+    @staticmethod
+    def poisson(events: float, exposure: float) -> "CountCurve":
+        """The binomial's limit, which floating point cannot tell from this many trials."""
+        trials = 1e30
+        return CountCurve.binomial(events, trials, offset=math.log(exposure / trials))
 
     @property
     def skewed(self) -> bool:
-        return bool(np.minimum(self.successes, self.trials - self.successes).min() < FEW)
+        return min(self.successes.item(), (self.trials - self.successes).item()) < FEW
 
     def loglik(self, z: Array) -> Array:
-        # Past 40, e^z + 1 is e^z. np.logaddexp takes several times as long.
-        softplus = np.maximum(np.log1p(np.exp(z.clip(-700, 40))), z)
+        logit = z + self.offset
+        # Past 40, e^logit + 1 is e^logit. np.logaddexp takes several times as long.
+        softplus = np.maximum(np.log1p(np.exp(logit.clip(-700, 40))), logit)
         return self.successes * z - self.trials * softplus
 
     def slopes(self, z: Array) -> tuple[Array, Array]:
-        chance = expit(z)
+        chance = expit(z + self.offset)
         expected = self.trials * chance
         return self.successes - expected, expected * (1 - chance)
-
-
-@dataclass(frozen=True)
-class PoissonCurve(Curve):
-    events: Array
-    log_exposure: Array
-
-    @staticmethod
-    def of(events: float, exposure: float) -> "PoissonCurve":
-        centre, se = np.log((events + 0.5) / exposure), 1 / np.sqrt(events + 0.5)
-        return PoissonCurve(centre, se, np.array(events, float), np.log(exposure))
-
-    @property
-    def skewed(self) -> bool:
-        return bool(self.events.min() < FEW)
-
-    def _expected(self, z: Array) -> Array:
-        return np.exp(np.clip(z + self.log_exposure, -700, 200))
-
-    def loglik(self, z: Array) -> Array:
-        return self.events * (z - self.centre) - self._expected(z)
-
-    def slopes(self, z: Array) -> tuple[Array, Array]:
-        expected = self._expected(z)
-        return self.events - expected, expected
 
 
 @dataclass(frozen=True)
@@ -312,8 +297,8 @@ class RandomEffects:
         for curve in curves:
             alike[type(curve), curve.skewed].append(curve)
         self._stacks = [
-            kind.stacked(group[at : at + STACK])
-            for (kind, _), group in alike.items()
+            (kind.stacked(group[at : at + STACK]), skewed)
+            for (kind, skewed), group in alike.items()
             for at in range(0, len(group), STACK)
         ]
 
@@ -330,7 +315,7 @@ class RandomEffects:
     def conditionals(self, tau: Array, log_weights: Array, coarsest: int) -> Conditionals:
         """With corrections. ``log_weights`` is the prior's share of each ``tau``."""
         rough = self.normal_approximation(tau)
-        if all(isinstance(stack, NormalCurve) for stack in self._stacks):
+        if all(isinstance(curve, NormalCurve) for curve in self.curves):
             return rough
         centre, sd = self._peak(rough.centre, tau)
         for resolution in range(coarsest, len(RESOLUTIONS)):
@@ -338,13 +323,13 @@ class RandomEffects:
             mu = centre + sd * knots.t[:, None]
             logs = self.mean._logpdf(mu, mu) + np.log(sd)
             taus = np.tile(tau, knots.count)
-            for stack in self._stacks:
-                nodes = skewed if stack.skewed else usual
+            for stack, is_skewed in self._stacks:
+                nodes = skewed if is_skewed else usual
                 logs += _log_marginals(stack, mu.ravel(), taus, nodes).sum(axis=0).reshape(mu.shape)
             log_area = log_sum(logs + knots.log_steps[:, None], 0)
             correction = Splines(knots, logs - log_area - normal_logpdf(knots.t[:, None], 0, 1))
             misplaced = _misplaced(correction)
-            if softmax(log_area + log_weights) @ misplaced < TOLERANCE / 2:
+            if normalised(log_area + log_weights) @ misplaced < TOLERANCE / 2:
                 return Conditionals(centre, sd, log_area, correction, misplaced, resolution)
         raise Unanswerable(
             "The studies' mean cannot be integrated accurately. If studies disagree by far more "
@@ -357,7 +342,7 @@ class RandomEffects:
         for _ in range(200):
             slope = (self.mean.mu - centre) / self.mean.sigma**2
             precision = self.mean.sigma**-2
-            for stack in self._stacks:
+            for stack, _ in self._stacks:
                 offsets, information = _peaks(stack, centre, tau, within=0.3)
                 slope = slope + offsets.sum(axis=0) / tau
                 precision = precision + (information / (1 + tau**2 * information)).sum(axis=0)

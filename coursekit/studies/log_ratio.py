@@ -12,7 +12,7 @@ from coursekit.core.distribution import Distribution, UpdateResult
 from coursekit.core.evidence import Evidence
 from coursekit.core.families import Beta, Gamma
 from coursekit.core.likelihoods import Events, Successes
-from coursekit.core.numerical import Axis, Marginal, averaged
+from coursekit.core.numerical import Axis, Marginal, Tolerance, averaged
 from coursekit.core.quadrature import UNIT, Link, LogDensity, log_sum, stretched
 from coursekit.validate import Array, Unanswerable
 
@@ -168,20 +168,23 @@ class Integrated(Evidence):
     _nuisances = ("baseline",)
 
     @cached_property
-    def _first_axis(self) -> Axis:
+    def _control_rate(self) -> Distribution:
+        """What is known of the baseline from its own arm, which is only used to place nodes."""
         belief = self.control._update(self.baseline).posterior
-        if not 1e-300 < belief.median() < belief.support()[1]:  # Only the other arm can place it.
-            belief = self.control.normalised()
+        at_a_bound = not 1e-300 < belief.median() < belief.support()[1]
+        return self.control.normalised() if at_a_bound else belief
+
+    @cached_property
+    def _first_axis(self) -> Axis:
+        belief = self._control_rate
         spread = min(link_sd(self.control.quantity.link, belief), 3)
         return Axis.near("baseline", self.baseline, max(belief.median(), 1e-12), spread, 28)
 
     @cached_property
     def _imbalance(self) -> float:
         """How much better the baseline is known at any one ratio than from its own arm alone."""
-        spread = self._first_axis.bend / 2
-        return math.hypot(
-            1, spread / link_sd(self.treated.quantity.link, self.treated.normalised())
-        )
+        spread = min(link_sd(self.link, self._control_rate), 3)
+        return math.hypot(1, spread / link_sd(self.link, self.treated.normalised()))
 
     @cached_property
     def _axis(self) -> Axis:
@@ -199,8 +202,10 @@ class Integrated(Evidence):
                 f"Every trial in {self.treated} succeeded, so a risk ratio cannot be averaged over "
                 'a baseline accurately. Leave out baseline=, or give kind="odds".'
             )
-        count = max(70 * self._imbalance, 250 * (failures < 3))
-        return replace(self._first_axis, count=math.ceil(count))
+        count = math.ceil(max(70 * self._imbalance, 250 * (failures < 3)))
+        # Each node leaves a tiny corner of its own in the ratio's density, not worth resolving.
+        tolerance = Tolerance(panel=1e-5) if failures < 20 else Tolerance()
+        return replace(self._first_axis, count=count, tolerance=tolerance)
 
     def _breakpoints(self) -> Array:
         estimate, se = WithoutBaseline(self.treated, self.control, self.link).wald(0.5)
