@@ -1,4 +1,4 @@
-"""Time every public computation on a small and a large input, then whole studies by size.
+"""Time every public computation on a small and a large input, then pooling and whole studies.
 
 uv run benchmarks/functions.py
 """
@@ -98,6 +98,25 @@ def tasks(n, arms, data):
     }
 
 
+def pooling(kind, risk, patients):
+    """From the counts of 100 two-arm trials to an interval for the next trial's ratio."""
+    rng = np.random.default_rng(patients)
+    sizes = rng.integers(patients // 2, 2 * patients, (100, 2))
+    control = risk * rng.uniform(0.6, 1.4, 100)
+    counts = rng.binomial(sizes, np.c_[control * rng.lognormal(-0.2, 0.2, 100), control])
+    priors = {"mean": ck.LogNormal(0, 1), "between_sd": ck.HalfNormal(0.5)}
+
+    def arm(count, size):
+        return ck.Events(count, exposure=size) if kind == "rate" else ck.Successes(count, size)
+
+    def task():
+        pairs = (map(arm, *trial) for trial in zip(counts, sizes, strict=True))
+        trials = [ck.TwoArms(treated=first, control=second, kind=kind) for first, second in pairs]
+        return ck.meta_analytic_prior(trials, **priors).interval()
+
+    return task
+
+
 def whole_study(path):
     """From the file to all three reports, in a process of its own so that its memory shows."""
     start = time.perf_counter()
@@ -113,6 +132,10 @@ def main():
     print("| Function | Small | Large |\n|---|--:|--:|")
     for name in small:
         print(f"| {name} |", *(f"{readable(seconds(each[name], 3))} |" for each in (small, large)))
+    print("\n| 100 trials: risk, patients an arm | Odds | Risk | Rate |\n|---|--:|--:|--:|")
+    for risk, patients in [(0.3, 20), (0.3, 10**6), (0.005, 200), (1e-5, 10**6)]:
+        times = (seconds(pooling(kind, risk, patients), 3) for kind in ("odds", "risk", "rate"))
+        print(f"| {risk:g}, {patients:,} |", *(f"{readable(each)} |" for each in times))
     print("\n| Rows | Time | Peak memory |\n|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for rows in (20_000, 200_000):

@@ -12,10 +12,12 @@ from coursekit.core.quadrature import Integral
 from coursekit.validate import Array, Claim, Unanswerable
 
 
-def average(belief: Distribution, chance: Callable[[Array, Array], Array], marks: Array) -> float:
+def average(
+    belief: Distribution, chance: Callable[[Array, Array], Array], breakpoints: Array
+) -> float:
     """The mean of a probability that depends on the quantity, accurate even when it is tiny.
 
-    ``chance`` takes ``x`` and ``1 - x``.
+    ``chance`` takes ``x`` and ``1 - x``, and the breakpoints mark where it changes.
     """
     if isinstance(belief, Discrete):
         return min(float(belief.probabilities @ chance(belief.values, 1 - belief.values)), 1.0)
@@ -30,7 +32,7 @@ def average(belief: Distribution, chance: Callable[[Array, Array], Array], marks
                 belief._log_density(x, one_minus_x) + np.log(chance(x, one_minus_x) + floor)
             ),
             belief.support(),
-            np.concatenate([belief._breakpoints(), marks]),
+            np.concatenate([belief._breakpoints(), breakpoints]),
         )
         mean = float(np.exp(product.log_area)) - floor
         return min(mean, 1.0) if mean > 1e-9 * floor else 0.0
@@ -53,8 +55,8 @@ def probability_greater(treated: Prior, control: Prior, by: float = 0) -> float:
     """
     first, second = as_distribution(treated, "treated"), as_distribution(control, "control")
     by = validate.finite("by", by)
-    marks = first._breakpoints_and_bounds() - by
-    return average(second, lambda x, one_minus_x: first._sf(x + by, one_minus_x - by), marks)
+    shifted = first._breakpoints_and_bounds() - by
+    return average(second, lambda x, one_minus_x: first._sf(x + by, one_minus_x - by), shifted)
 
 
 def tail_area(prior: Distribution, confidence: Distribution | None, side: Claim) -> float:

@@ -1,8 +1,6 @@
 """Priors from old data: the power prior, and the meta-analytic predictive prior."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
-from itertools import zip_longest
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from coursekit.core.evidence import Evidence, checked
 from coursekit.core.families import LogNormal, Normal
 from coursekit.core.numerical import NO_DATA, Axis, Factors, Marginal
 from coursekit.core.priors import Prior, as_distribution, continuous, is_distribution, spread
-from coursekit.core.quadrature import LINE, POSITIVE, UNIT, Link, LogDensity
+from coursekit.core.quadrature import LINE, POSITIVE, UNIT, Link
 from coursekit.core.quantity import RATIOS
 from coursekit.core.random_effects import Conditionals, Curve, RandomEffects, TabulatedCurve
 from coursekit.validate import Array, show
@@ -58,15 +56,12 @@ class PowerPriorDensity:
         self._initial, self._old = initial, old
         self._log_areas: dict[Axis, Array] = {}
 
-    def __call__(self, axis: Axis) -> LogDensity:
+    def __call__(self, axis: Axis, x: Array, one_minus_x: Array) -> Array:
         powers = axis.nodes.values
         if axis not in self._log_areas:
             results = (self._old._update(self._initial, power) for power in powers)
             self._log_areas[axis] = np.array([each.log_marginal_likelihood for each in results])
-        return partial(self._log_cells, powers, self._log_areas[axis])
-
-    def _log_cells(self, powers: Array, log_areas: Array, x: Array, one_minus_x: Array) -> Array:
-        discounted = np.outer(self._old._loglik(x, one_minus_x), powers) - log_areas
+        discounted = np.outer(self._old._loglik(x, one_minus_x), powers) - self._log_areas[axis]
         return self._initial._log_density(x, one_minus_x)[:, None] + discounted
 
 
@@ -84,7 +79,8 @@ def _normalised(initial: Distribution, old: Evidence, weight: Distribution) -> D
 class PooledDensity:
     """The studies' mean or, if ``predictive``, a new study's value, at each between-study SD.
 
-    ``link`` leads from its scale to the one on which the studies are pooled.
+    ``link`` leads from its scale to the one on which the studies are pooled. ``coarsest`` is the
+    first of ``RESOLUTIONS`` to try.
     """
 
     def __init__(self, model: RandomEffects, link: Link, predictive: bool, coarsest: int = 0):
@@ -98,8 +94,8 @@ class PooledDensity:
             self._known[axis] = means.convolved(tau) if self.predictive else means
         return self._known[axis]
 
-    def __call__(self, axis: Axis) -> LogDensity:
-        return partial(self.link.log_density, self.conditionals(axis).log_densities)
+    def __call__(self, axis: Axis, x: Array, one_minus_x: Array) -> Array:
+        return self.link.log_density(self.conditionals(axis).log_densities, x, one_minus_x)
 
     def breakpoints(self, axis: Axis) -> Array:
         conditionals = self.conditionals(axis)
@@ -145,11 +141,11 @@ class MetaAnalytic(Marginal):
         )
         return MetaAnalytic(finer, fit._axis, self._studies)._refitted(data)
 
-    def marginal(self, name: str) -> Distribution:
+    def _own_marginal(self, name: str) -> Distribution:
         numbered = [f"study {index + 1}" for index in range(len(self._studies))]
         validate.one_of("unknown", name, ["mean", "between_sd", *numbered])
         if name == "between_sd":
-            return super().marginal(name)
+            return super()._own_marginal(name)
         model, link, between_sd = self._joint.model, self._joint.link, self._axis.prior
         curves = [*model.curves, *self._new_curves()]
         if name == "mean":
@@ -222,9 +218,10 @@ def meta_analytic_prior(
     >>> round(19 / 51, 2), round(prior.marginal("study 3").median(), 2)
     (0.37, 0.33)
     """
-    names = [f"{name}: " for name in studies] if isinstance(studies, Mapping) else []
     old = _checked_studies(studies.values() if isinstance(studies, Mapping) else studies)
-    listed = "; ".join(map("".join, zip_longest(names, (s._summary() for s in old), fillvalue="")))
+    summaries = [study._summary() for study in old]
+    if isinstance(studies, Mapping):
+        summaries = [f"{name}: {each}" for name, each in zip(studies, summaries, strict=True)]
     link = old[0].quantity.link
     centre, between = as_distribution(mean, "mean"), spread(between_sd, "between_sd")
     model = RandomEffects([study._curve() for study in old], _on_pooling_scale(centre, link))
@@ -232,12 +229,12 @@ def meta_analytic_prior(
         PooledDensity(model, link, predictive=True), _first_axis(model, between), old
     )
     details = (
-        f"({listed}), whose true values are Normal"
+        f"({'; '.join(summaries)}), whose true values are Normal"
         f"{SCALES[link]}, with the prior {centre} for their "
         f"{'geometric mean' if link == POSITIVE else 'mean'} and {between.describe()} for their SD"
     )
     arguments = {"studies": old, "mean": centre, "between_sd": between}
-    name = f"a meta-analytic prior from {len(old)} stud{'ies' if len(old) > 1 else 'y'}"
+    name = f"a meta-analytic prior from {validate.counted(len(old), 'study')}"
     return prior._made_by(Recipe(name, details, old, arguments))
 
 
@@ -253,6 +250,11 @@ def _checked_studies(studies: Iterable[Evidence]) -> tuple[Evidence, ...]:
     if len(kinds) > 1:
         named = " and ".join(sorted({f"{type(s).__name__} ({s.quantity.kind})" for s in old}))
         raise ValueError(f"The studies measure different things: {named}. Pool one kind at a time.")
+    if old[0].quantity.link not in SCALES:
+        raise ValueError(
+            f"A {kinds.pop()} cannot be pooled as it is. Give each study as a ck.Estimate. For a "
+            "correlation, that is Fisher's math.atanh(r), with se=(pairs - 3) ** -0.5."
+        )
     return old
 
 

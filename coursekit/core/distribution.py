@@ -373,7 +373,7 @@ class Exponentiated(Distribution):
         return f"{self.logarithm.describe()}, all on the log scale"
 
     def __repr__(self) -> str:
-        inner = str(self.logarithm)
+        inner = str(self.logarithm)  # If that has no name, quantiles of the ratio say more.
         return super().__repr__() if inner.startswith("Distribution(") else f"{inner}.exp()"
 
 

@@ -25,10 +25,13 @@ from coursekit.core.families import (
 from coursekit.core.quadrature import LINE, Link
 from coursekit.validate import Array, show
 
+# A member is found by its offsets from a first guess: the shift of its centre, in spreads; the log
+# of the stretch of its spread; and, with a third parameter, a change in its tails.
 STARTS = [(shift, stretch) for stretch in (0, 1, -1, -2, 3) for shift in (1, -1, 3, -3)]
-FAR = 12  # how many times the first guess's spread can be multiplied or divided by e
-REMOTE = [100, 3.5, 4]  # offsets of the centre, the spread and the tail that few sound fits need
-
+FAR = 12  # the largest stretch
+REMOTE = [100, 3.5, 4]  # offsets that few sound fits need
+STRETCHES = np.linspace(-10, 5, 61)  # scanned when the mode is fixed
+STEP = 1e-8  # for gradients
 
 Member = TypeVar("Member", bound=Family)
 
@@ -49,14 +52,14 @@ class FamilySearch(Generic[Member]):
             self.link = Link(
                 fixed.get("lower", self.link.lower), fixed.get("upper", self.link.upper)
             )
-        link = self.link
-        names = parameter_names(family)
+        link, names = self.link, parameter_names(family)
         for name in fixed:
             validate.one_of(f"{family.__name__} parameter", name, names)
         self.names = [name for name in names if name not in BOUNDS]
         self.free = [name for name in self.names if name not in fixed]
         if not self.free:
             raise ValueError(f"Every parameter is fixed by {fixed}. Leave at least one to fit.")
+        # The first guess is the Normal, on the link scale, that has the outermost quantiles.
         inside = (values > link.lower) & (values < link.upper)
         z = link.forward(values[inside]).tolist() or [0.0]
         scores = ndtri(q[inside]).tolist() or [float(ndtri(q[0]))]
@@ -70,7 +73,7 @@ class FamilySearch(Generic[Member]):
         self.wanted = list(zip(q[inside], values[inside], strict=True))
         self.centre = (sum(z) - self.spread * sum(scores)) / len(z)
         self.first = self.member([0, 0])
-        self.size = 2 if self.member([0, 0, 1]) == self.first else 3
+        self.size = 2 if self.member([0, 0, 1]) == self.first else 3  # how many offsets
         self.support = self.first.support()
         outside = values[(values < self.support[0]) | (values > self.support[1])]
         if outside.size:
@@ -133,14 +136,11 @@ class FamilySearch(Generic[Member]):
             )
 
 
-STRETCHES = np.linspace(-10, 5, 61)
-
-
 class FixedMode(Generic[Member]):
-    """For each spread, the centre is moved until the density is level at the mode.
+    """The members of a family that have one mode, found with no formula for it.
 
-    That leaves one unknown, the log of the spread, which is scanned. So any family can be fitted
-    with no formula for its mode.
+    For each spread, the centre is moved until the density is level at the mode. That leaves one
+    unknown, the log of the spread, which is scanned.
     """
 
     def __init__(self, search: FamilySearch[Member], mode: float, values: Array) -> None:
@@ -164,10 +164,8 @@ class FixedMode(Generic[Member]):
         self._scanned = [self.member(stretch) for stretch in STRETCHES]
 
     def member(self, stretch: float) -> Member:
-        middle, spread = (
-            float(self.search.link.forward(self.mode)),
-            self._spread * math.exp(stretch),
-        )
+        middle = float(self.search.link.forward(self.mode))
+        spread = self._spread * math.exp(stretch)
         reach = spread if self.search.link == LINE else min(50 * spread, 100)
 
         def slope(shift: float) -> float:
@@ -228,13 +226,9 @@ def _surplus(low: float, high: float, mass: float, member: Family) -> float:
     return np.ptp(member.cdf([low, high])) - mass
 
 
-STEP = 1e-8
-
-
 def maximum_entropy(search: FamilySearch[Member], ends: Array, mass: float) -> Member:
     """A local search from several starts, for the widest member with ``mass`` between the ends."""
     search.refuse_free_tails("An interval")
-
     wanted = float(ndtri(mass))
 
     @lru_cache(maxsize=8)
@@ -253,11 +247,7 @@ def maximum_entropy(search: FamilySearch[Member], ends: Array, mass: float) -> M
         return np.array([(across - here) / STEP, (up - here) / STEP])
 
     def widest(start: Array, kind: str) -> "scipy.optimize.OptimizeResult":
-        holds = {
-            "type": kind,
-            "fun": lambda x: measure(*x.tolist())[1],
-            "jac": partial(slope, 1),
-        }
+        holds = {"type": kind, "fun": lambda x: measure(*x.tolist())[1], "jac": partial(slope, 1)}
         return scipy.optimize.minimize(
             lambda x: measure(*x.tolist())[0],
             start,
@@ -309,7 +299,7 @@ def _bounded(search: FamilySearch[Member], offsets: Array, mass: float) -> Membe
 
 
 IntervalMethod = Literal["equal_tails", "maxent"]
-RIVALS: list[type[Family]] = [Beta, Normal, Gamma, LogNormal]  # tried when a fit fails
+ALTERNATIVES: list[type[Family]] = [Beta, Normal, Gamma, LogNormal]  # tried when a fit fails
 
 
 def from_quantiles(
@@ -487,7 +477,7 @@ def _advice(search: FamilySearch[Member], failed: Family, q: Array, values: Arra
         return "Fix fewer parameters and state another quantile, or choose another family."
     bounds = {name: search.fixed[name] for name in BOUNDS if name in search.fixed}
     found = []
-    for family in RIVALS:
+    for family in ALTERNATIVES:
         fixed = bounds if family is Beta else {}
         try:
             other = FamilySearch(family, fixed, q, values)

@@ -62,6 +62,7 @@ class Evidence(ABC):
 
     @property
     def quantity(self) -> Quantity:
+        """What the data are about, which decides the priors that suit them."""
         return Quantity()
 
     def _conjugate(self, prior: Distribution, power: float) -> Distribution | None:
@@ -135,6 +136,7 @@ class Evidence(ABC):
 
     @property
     def _has_exact_tails(self) -> bool:
+        """A kind that gives its own ``_confidence_distributions`` is taken to give exact ones."""
         return type(self)._confidence_distributions is not Evidence._confidence_distributions
 
     def _tail_areas(self, prior: Distribution) -> tuple[float, float]:
@@ -166,7 +168,7 @@ class ViaLogarithm(Evidence):
 
 @dataclass(frozen=True)
 class OfLogarithm(Evidence):
-    """Evidence about a ratio, as evidence about its logarithm."""
+    """The reverse of ``ViaLogarithm``: evidence about a ratio, put on the log scale."""
 
     ratio: Evidence
 
@@ -202,8 +204,8 @@ def update(prior: Prior, evidence: Evidence) -> Distribution:
 def as_evidence(evidence: object, name: str = "The evidence") -> Evidence:
     if not isinstance(evidence, Evidence):
         raise TypeError(
-            f"{name} must be Successes, Events, Estimate, Ratio, TwoArms, Draws or a regression's "
-            f"evidence(), not {evidence!r}."
+            f"{name} must be Successes, Events, Estimate, Ratio, TwoArms, Correlation, Draws or a "
+            f"regression's evidence(), not {evidence!r}."
         )
     return evidence
 

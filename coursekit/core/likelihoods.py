@@ -7,7 +7,6 @@ from typing import Literal, get_args
 
 import numpy as np
 from scipy import special
-from scipy.special import ndtri
 
 from coursekit import validate
 from coursekit.core.distribution import Distribution, Likelihood
@@ -282,9 +281,8 @@ class Ratio(ViaLogarithm):
 
     @cached_property
     def _logarithm(self) -> Estimate:
-        """The same evidence, about the ratio's logarithm."""
         lower, upper = self.interval
-        se = math.log(upper / lower) / (2 * ndtri((1 + self.confidence) / 2))
+        se = math.log(upper / lower) / (2 * special.ndtri((1 + self.confidence) / 2))
         return Estimate(math.log(self.estimate), se=se)
 
     def normalised(self) -> Distribution:

@@ -11,19 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from scipy.special import softmax
 
 from coursekit import progress, validate
 from coursekit.core.distribution import Distribution, Likelihood, UpdateResult
-from coursekit.core.quadrature import (
-    TOLERANCE,
-    Integral,
-    Link,
-    LogDensity,
-    Spline,
-    log_sum,
-    normalised,
-    stretched,
-)
+from coursekit.core.quadrature import Integral, Link, LogDensity, Spline, log_sum, stretched
 from coursekit.validate import Array, Unanswerable
 
 
@@ -85,11 +77,11 @@ class Numerical(Distribution):
         support: tuple[float, float],
         breakpoints: Array,
         data: Factors = NO_DATA,
-        tolerance: float = TOLERANCE,
+        tolerance: float = Integral.TOLERANCE,
     ) -> None:
-        self._log_f, self._marks, self._data = log_f, breakpoints, data
-        marks = np.concatenate([breakpoints, data._breakpoints()])
-        self._integral = Integral(self._log_height, support, marks, tolerance=tolerance)
+        self._log_f, self._first_breakpoints, self._data = log_f, breakpoints, data
+        breakpoints = np.concatenate([breakpoints, data._breakpoints()])
+        self._integral = Integral(self._log_height, support, breakpoints, tolerance=tolerance)
 
     def support(self) -> tuple[float, float]:
         return self._integral.link.lower, self._integral.link.upper
@@ -102,7 +94,7 @@ class Numerical(Distribution):
 
     def _refitted(self, data: Factors) -> "Numerical":
         """The same starting density, times these likelihoods instead."""
-        return Numerical(self._log_f, data.narrowed(self.support()), self._marks, data=data)
+        return Numerical(self._log_f, data.narrowed(self.support()), self._first_breakpoints, data)
 
     def marginal(self, name: str) -> Distribution:
         # Several studies can each have a baseline. The one that is meant is the latest's.
@@ -111,6 +103,10 @@ class Numerical(Distribution):
             if power == 1 and name in evidence._nuisances:
                 others = self._refitted(Factors(pairs[:index] + pairs[index + 1 :]))
                 return evidence._nuisance(name, others)
+        return self._own_marginal(name)
+
+    def _own_marginal(self, name: str) -> Distribution:
+        """Of an unknown that belongs to the prior, not to the data."""
         return super().marginal(name)
 
     def _update(self, evidence: Likelihood, power: float) -> UpdateResult:
@@ -135,9 +131,11 @@ class Numerical(Distribution):
 
 
 class Tolerance(NamedTuple):
+    """What an ``Axis`` must achieve."""
+
     aliasing: float = 4e-3  # explained in Axis.suits
     edge: float = 1e-11  # the largest share that an outermost node may hold
-    panel: float = TOLERANCE  # for integrating a density that was averaged over these nodes
+    panel: float = Integral.TOLERANCE  # for a density that was averaged over these nodes
 
 
 @dataclass(frozen=True)
@@ -147,7 +145,7 @@ class Axis:
     name: str
     prior: Distribution
     centre: float
-    bend: float
+    bend: float  # how far from the centre the nodes stay evenly spaced
     low: float
     high: float
     count: int = 41
@@ -155,7 +153,7 @@ class Axis:
 
     @staticmethod
     def near(name: str, prior: Distribution, guess: float, spread: float, below: float) -> "Axis":
-        """A first attempt, centred on a guess at the parameter and at its SD on the link scale."""
+        """A first attempt, from a guess at the parameter and at its SD on the link scale."""
         link = Link(*prior.support())
         centre = float(link.forward(guess if link.lower < guess < link.upper else prior.median()))
         above = 6 if np.isinf(link.upper) else 26
@@ -199,6 +197,7 @@ class Axis:
         return found
 
     def improved(self, shares: Array) -> "Axis":
+        """Longer if a tail runs off the end, or else denser and centred on these shares."""
         if self.suits(shares):
             return self
         z, reach, edge = self.nodes.z, self.high - self.low, self.tolerance.edge
@@ -216,7 +215,7 @@ class Axis:
         for _ in range(30):
             progress.step()
             with np.errstate(all="ignore"):
-                better = axis.improved(normalised(log_shares(axis)))
+                better = axis.improved(softmax(log_shares(axis)))
             if better is axis:
                 return axis
             if (axis := better).count > 1500:
@@ -263,28 +262,27 @@ def averaged(given: LogDensity, log_weights: Array, x: Array, one_minus_x: Array
 class Marginal(Numerical):
     """The distribution of one quantity, averaged over a nuisance parameter.
 
-    ``joint(axis)`` is their log density, with a row for each value and a column for each node. It
-    leaves out the nodes' own prior weights. To be pickled, it must return a ``partial``.
+    ``joint(axis, x, one_minus_x)`` is their log density, with a row for each value and a column for
+    each node. It leaves out the nodes' own prior weights.
     """
 
     def __init__(
         self,
-        joint: Callable[[Axis], LogDensity],
+        joint: Callable[[Axis, Array, Array], Array],
         axis: Axis,
         support: tuple[float, float],
         breakpoints: Array,
         data: Factors = NO_DATA,
     ) -> None:
         def log_shares(axis: Axis) -> Array:
-            given, log_weights = joint(axis), axis.nodes.log_weights
+            """Fits the density on these nodes. The last fit, whose nodes suit it, is kept."""
+            given, log_weights = partial(joint, axis), axis.nodes.log_weights
             log_f = partial(averaged, given, log_weights)
             Numerical.__init__(self, log_f, support, breakpoints, data, axis.tolerance.panel)
             integral = self._integral
             matter = integral.weights > 1e-18
-            self._values = integral.nodes[matter]
-            cells = (
-                np.fmax(given(self._values, integral.complements[matter]), -np.inf) + log_weights
-            )
+            self._values, complements = integral.nodes[matter], integral.complements[matter]
+            cells = np.fmax(given(self._values, complements), -np.inf) + log_weights
             self._log_cells = cells + (np.log(integral.weights[matter]) - log_sum(cells))[:, None]
             return log_sum(self._log_cells, 0)
 
@@ -297,10 +295,9 @@ class Marginal(Numerical):
 
     def _refitted(self, data: Factors) -> "Marginal":
         # New data also change what is known of the nuisance, so its nodes are placed again.
-        return Marginal(self._joint, self._axis, data.narrowed(self.support()), self._marks, data)
+        support = data.narrowed(self.support())
+        return Marginal(self._joint, self._axis, support, self._first_breakpoints, data)
 
-    def marginal(self, name: str) -> Distribution:
-        if any(power == 1 and name in each._nuisances for each, power in self._data.pairs):
-            return super().marginal(name)
+    def _own_marginal(self, name: str) -> Distribution:
         validate.one_of("unknown", name, [self._axis.name])
         return self._axis.posterior(log_sum(self._log_cells, 0))

@@ -29,6 +29,7 @@ class Link(NamedTuple):
         return 1e150 if self == LINE else 700.0
 
     def forward(self, x: ArrayLike, one_minus_x: Array | None = None) -> Array:
+        """``z``: the logit between two bounds, the log of the distance from one, or else ``x``."""
         x = np.asarray(x, dtype=float)
         if self == LINE:
             return x.clip(-self.reach, self.reach)
@@ -70,7 +71,6 @@ NODES = -np.cos(np.linspace(0, np.pi, DEGREE + 1))
 TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, DEGREE)).T
 TO_AREA_SERIES = chebyshev.chebint(TO_SERIES, lbnd=-1, axis=1)
 WEIGHTS = TO_AREA_SERIES.sum(axis=1)
-TOLERANCE = 1e-10  # for each panel, as a share of the whole area
 MOST_PANELS = 5000
 WIDER = 3.0 ** np.arange(-1, 50)  # the panels in a tail, as multiples of the breakpoints' span
 
@@ -95,12 +95,6 @@ def log_sum(logs: Array, axis: int = -1) -> Array:
     total = np.exp(np.maximum(terms, -700, out=terms), out=terms).sum(axis=axis)
     top = top.squeeze(axis)
     return np.where(top > -1e300, np.log(total) + top, -np.inf)
-
-
-def normalised(logs: Array) -> Array:
-    """``exp(logs)``, scaled to add up to 1: ``softmax``, again without SciPy's overhead."""
-    terms = np.exp(logs - logs.max())
-    return terms / terms.sum()
 
 
 def distinct(marks: Array) -> Array:
@@ -206,6 +200,8 @@ class Integral:
 
     ``nodes`` and ``weights`` are a quadrature rule for averaging over that density.
     """
+
+    TOLERANCE = 1e-10  # for each panel, as a share of the whole area
 
     def __init__(
         self,

@@ -35,77 +35,11 @@ import scipy
 from scipy.special import expit
 
 from coursekit.core.families import Normal, normal_logpdf
-from coursekit.core.quadrature import Link, hermite, log_sum, normalised, stretched
+from coursekit.core.quadrature import Link, hermite, log_sum, stretched
 from coursekit.validate import Array, Unanswerable
 
 FEW = 5  # a count below this makes a likelihood skewed
 STACK, BATCH = 12, 10_000  # studies and values at a time: larger arrays outgrow the cache
-DEGREE = 5  # of the splines
-ASINH_SCALE = 100.0  # They follow arcsinh(log / ASINH_SCALE), so that a cliff does not ripple.
-
-
-class Knots:
-    """Knots ``t`` from ``-end`` to ``end``, evenly spaced in ``arcsinh(t / bend)``.
-
-    A spline's coefficients are linear in its values, so the matrix that gives them is found once.
-    """
-
-    def __init__(self, end: float, bend: float, count: int) -> None:
-        self.end, self.bend, self.count = end, bend, count
-        self.t, self.log_steps = stretched(-end, end, bend, count)
-        self.log_normal_weights = (self.log_steps + normal_logpdf(self.t, 0, 1))[:, None]
-
-    def place(self, t: Array) -> Array:
-        """The splines' own variable, which is 1 at the first knot, 2 at the next, and so on."""
-        step = 2 * np.arcsinh(self.end / self.bend) / (self.count - 1)
-        return np.arcsinh(t / self.bend) / step + (self.count + 1) / 2
-
-    def _basis(self, degree: int) -> "scipy.interpolate.BSpline":
-        return scipy.interpolate.make_interp_spline(self.place(self.t), np.eye(self.count), degree)
-
-    @cached_property
-    def to_pieces(self) -> Array:
-        """By power, piece and knot. The first and last pieces are straight, and have no end."""
-        spline, starts = self._basis(DEGREE), np.arange(self.count + 1).clip(1)
-        pieces = np.array([spline(starts, n) / math.factorial(n) for n in range(DEGREE + 1)])
-        pieces[2:, [0, -1]] = 0
-        pieces[0, 0] -= pieces[1, 0]
-        return pieces
-
-    @cached_property
-    def to_errors(self) -> Array:
-        """By piece and knot: how far a spline of higher degree would differ, half way along."""
-        middles = np.arange(1.5, self.count)
-        return self._basis(DEGREE)(middles) - self._basis(DEGREE + 2)(middles)
-
-
-class Splines:
-    """One through each column of ``logs``. SciPy's would read them all at the same points."""
-
-    def __init__(self, knots: Knots, logs: Array) -> None:
-        self.knots, self.logs = knots, logs
-        self._transformed = np.arcsinh(logs / ASINH_SCALE)
-        self._powers = (knots.to_pieces @ self._transformed).reshape(DEGREE + 1, -1)[::-1]
-        self._highest = logs.max(axis=0)
-
-    def __call__(self, t: Array, column: Array) -> Array:
-        """Each point on its own column's spline, by Horner's rule."""
-        place = self.knots.place(t)
-        piece = np.floor(place).clip(0, self.knots.count)
-        at, distance = (piece * self.logs.shape[1] + column).astype(np.intp), place - piece
-        logs = self._powers[0].take(at, mode="clip")
-        for coefficients in self._powers[1:]:
-            logs *= distance
-            logs += coefficients.take(at, mode="clip")
-        # Beyond the knots, a spline must not go on rising.
-        return np.minimum(ASINH_SCALE * np.sinh(logs.clip(-300, 300)), self._highest[column] + 1)
-
-    def errors(self) -> Array:
-        """Roughly, by piece and column."""
-        return ASINH_SCALE * np.abs(self.knots.to_errors @ self._transformed)
-
-
-TABLE = Knots(60, 3, 101)  # for a study's likelihood, in standard errors
 
 
 @dataclass(frozen=True)
@@ -177,7 +111,7 @@ class CountCurve(Curve):
         logit = z + self.offset
         # Past 40, e^logit + 1 is e^logit. np.logaddexp takes several times as long.
         softplus = np.maximum(np.log1p(np.exp(logit.clip(-700, 40))), logit)
-        return self.successes * z - self.trials * softplus
+        return self.successes * (logit - (self.centre + self.offset)) - self.trials * softplus
 
     def slopes(self, z: Array) -> tuple[Array, Array]:
         chance = expit(z + self.offset)
@@ -215,13 +149,80 @@ class TabulatedCurve(Curve):
         return TabulatedCurve(np.clip(z[peak], low, high), se, origin, np.array(unit), logs)
 
     @cached_property
-    def _splines(self) -> Splines:
+    def _splines(self) -> "Splines":
         return Splines(TABLE, self.logs.T)
 
     def loglik(self, z: Array) -> Array:
         return self._splines((z - self.origin) / self.unit, np.arange(len(self.logs))[:, None])
 
 
+DEGREE = 5  # of the splines
+ASINH_SCALE = 100.0  # They follow arcsinh(log / ASINH_SCALE), so that a cliff does not ripple.
+
+
+class Knots:
+    """Knots ``t`` from ``-end`` to ``end``, evenly spaced in ``arcsinh(t / bend)``.
+
+    A spline's coefficients are linear in its values, so the matrix that gives them is found once.
+    """
+
+    def __init__(self, end: float, bend: float, count: int) -> None:
+        self.end, self.bend, self.count = end, bend, count
+        self.t, self.log_steps = stretched(-end, end, bend, count)
+        self.log_normal_weights = (self.log_steps + normal_logpdf(self.t, 0, 1))[:, None]
+
+    def place(self, t: Array) -> Array:
+        """The splines' own variable, which is 1 at the first knot, 2 at the next, and so on."""
+        step = 2 * np.arcsinh(self.end / self.bend) / (self.count - 1)
+        return np.arcsinh(t / self.bend) / step + (self.count + 1) / 2
+
+    def _basis(self, degree: int) -> "scipy.interpolate.BSpline":
+        places = np.arange(1, self.count + 1)
+        return scipy.interpolate.make_interp_spline(places, np.eye(self.count), degree)
+
+    @cached_property
+    def to_pieces(self) -> Array:
+        """By power, piece and knot. The first and last pieces are straight, and have no end."""
+        spline, starts = self._basis(DEGREE), np.arange(self.count + 1).clip(1)
+        pieces = np.array([spline(starts, n) / math.factorial(n) for n in range(DEGREE + 1)])
+        pieces[2:, [0, -1]] = 0
+        pieces[0, 0] -= pieces[1, 0]
+        return pieces
+
+    @cached_property
+    def to_errors(self) -> Array:
+        """By piece and knot: how far a spline of higher degree would differ, half way along."""
+        middles = np.arange(1.5, self.count)
+        return self._basis(DEGREE)(middles) - self._basis(DEGREE + 2)(middles)
+
+
+class Splines:
+    """One through each column of ``logs``. SciPy's would read them all at the same points."""
+
+    def __init__(self, knots: Knots, logs: Array) -> None:
+        self.knots, self.logs = knots, logs
+        self._transformed = np.arcsinh(logs / ASINH_SCALE)
+        self._powers = (knots.to_pieces @ self._transformed).reshape(DEGREE + 1, -1)[::-1]
+        self._highest = logs.max(axis=0)
+
+    def __call__(self, t: Array, column: Array) -> Array:
+        """Each point on its own column's spline, by Horner's rule."""
+        place = self.knots.place(t)
+        piece = np.floor(place).clip(0, self.knots.count)
+        at, distance = (piece * self.logs.shape[1] + column).astype(np.intp), place - piece
+        logs = self._powers[0].take(at, mode="clip")
+        for coefficients in self._powers[1:]:
+            logs *= distance
+            logs += coefficients.take(at, mode="clip")
+        # A peak can lie between knots, but a spline must not go on rising beyond them.
+        return np.minimum(ASINH_SCALE * np.sinh(logs.clip(-300, 300)), self._highest[column] + 1)
+
+    def errors(self) -> Array:
+        """Roughly, by piece and column."""
+        return ASINH_SCALE * np.abs(self.knots.to_errors @ self._transformed)
+
+
+TABLE = Knots(60, 3, 101)  # for a study's likelihood, in standard errors
 TOLERANCE = 1e-4  # the share of probability that the splines may misplace
 
 
@@ -287,7 +288,7 @@ class Conditionals(NamedTuple):
 
 
 class RandomEffects:
-    """Studies' curves, and the prior for their mean."""
+    """The model: the studies' curves, and the prior for their mean."""
 
     def __init__(self, curves: Sequence[Curve], mean: Normal) -> None:
         self.curves, self.mean = curves, mean
@@ -328,8 +329,8 @@ class RandomEffects:
                 logs += _log_marginals(stack, mu.ravel(), taus, nodes).sum(axis=0).reshape(mu.shape)
             log_area = log_sum(logs + knots.log_steps[:, None], 0)
             correction = Splines(knots, logs - log_area - normal_logpdf(knots.t[:, None], 0, 1))
-            misplaced = _misplaced(correction)
-            if normalised(log_area + log_weights) @ misplaced < TOLERANCE / 2:
+            misplaced, log_shares = _misplaced(correction), log_area + log_weights
+            if np.exp(log_shares - log_sum(log_shares)) @ misplaced < TOLERANCE / 2:
                 return Conditionals(centre, sd, log_area, correction, misplaced, resolution)
         raise Unanswerable(
             "The studies' mean cannot be integrated accurately. If studies disagree by far more "

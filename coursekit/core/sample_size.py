@@ -6,7 +6,7 @@ density of the quantity on the scale ``s`` that is wanted, the chain rule gives
 
     -g_ss * (ds/dz)**2 = g_z * (log ds/dz)_z - g_zz
 
-and ``by_differences`` and ``from_series`` return this product.
+and ``_by_differences`` and ``_from_series`` return this product.
 """
 
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Observation(NamedTuple):
 
     family: type[Distribution]
     link: Link
-    scale: LinkName
+    scale: LinkName  # the one that it allows as scale=
     log_variance: Callable[[Array, Array], Array]  # log of 1 / Fisher information, from x and 1 - x
 
     def variance(self, x: float) -> float:
@@ -96,16 +96,16 @@ def prior_sample_size(
         Only this one is expected to grow by exactly n after n observations.
 
     Args:
-        prior: The prior to be priced.
+        prior: The prior whose worth is wanted.
         method: The definitions can disagree widely, so a prior that is not conjugate must name one.
         sd: For a mean, the SD of one observation. For a difference between two equal arms, give
             twice the outcome's SD; the answer is then the number in both arms together.
         of: ``"proportion"``, which is assumed for a prior between 0 and 1; a Poisson ``"rate"``,
-            priced in units of exposure; or a Normal ``"precision"`` with known mean.
+            whose worth is in units of exposure; or a Normal ``"precision"`` with known mean.
         scale: ELIR depends on the scale on which ``c`` and ``v`` are taken, which by default is
             the quantity's own. Give ``"logit"`` for a proportion or ``"log"`` for a rate or a
-            precision, where every Beta or Gamma has its usual worth. With ``sd``, ``"log"`` prices
-            a ratio by any method, and ``sd`` is then on the log scale.
+            precision, where every Beta or Gamma has its usual worth. With ``sd``, ``"log"`` gives
+            a ratio's worth by any method, and ``sd`` is then on the log scale.
 
     Raises:
         ValueError: By moments, if the prior has no variance. By the other two, if its density has
@@ -174,7 +174,7 @@ def _size(prior: Distribution, of: Observed, method: Method, scale: LinkName | N
     if method == "moment" or (scale and KINDS[of].is_conjugate(prior)):
         return _moment(prior, of)
     with np.errstate(all="ignore"):
-        refuse_truncation(continuous(prior), KINDS[of].link)
+        _refuse_truncation(continuous(prior), KINDS[of].link)
         if method == "morita":
             size = _morita(prior, of)
         else:
@@ -219,7 +219,7 @@ def _morita(prior: Distribution, of: Observed) -> float:
     lower, upper = prior.support()
     if mode in (lower, upper):
         mode = max(prior.ppf(0.001 if mode == lower else 0.999), lower + 1e-12)
-    curvature = at_peak(prior, mode)
+    curvature = _curvature_at(prior, mode)
     if of == "mean":
         return curvature - 1 / (100 * prior.var())
     mean, one_minus_x = prior.mean(), 1 - mode
@@ -236,22 +236,23 @@ def _elir(prior: Distribution, kind: Observation, scale: Link) -> float:
     depth = min(250 if prior.support()[0] == 0 == kind.link.lower else 40, prior._trusted_depth)
     is_fitted = isinstance(prior, Numerical) and depth <= 40
     if is_fitted:
-        table = prior._integral
+        integral = prior._integral
     else:
-        table = Integral(prior._log_density, prior.support(), prior._breakpoints(), depth)
-    panels, z = table.panels, table.panels.nodes.ravel()
+        integral = Integral(prior._log_density, prior.support(), prior._breakpoints(), depth)
+    panels, z = integral.panels, integral.panels.nodes.ravel()
     weights = np.outer(panels.half, WEIGHTS).ravel()
-    x, one_minus_x, log_slope = table.link.back(z)
-    log_density = panels.logs.ravel() - table.log_area
-    log_variance = kind.log_variance(x, one_minus_x) - 2 * log_slope  # on the table's scale, z
-    factor = np.exp(log_density + log_variance)
+    x, one_minus_x, log_slope = integral.link.back(z)
+    log_density = panels.logs.ravel() - integral.log_area
+    log_variance = kind.log_variance(x, one_minus_x) - 2 * log_slope  # on the integral's scale, z
+    multiplier = np.exp(log_density + log_variance)
     spare_depth = prior._trusted_depth - (log_density.max() - log_density)
-    factor[~(factor > 0) | (spare_depth <= 0)] = 0
+    multiplier[~(multiplier > 0) | (spare_depth <= 0)] = 0
 
     def total(curvature: Array) -> float:
-        terms = np.where(factor > 0, factor * curvature, 0)
+        """The integral, with its tails extrapolated. NaN if they do not die away."""
+        terms = np.where(multiplier > 0, multiplier * curvature, 0)
         lost = np.isnan(terms)
-        seen = (factor > 0) & ~lost
+        seen = (multiplier > 0) & ~lost
         if not seen.any():
             return 0.0
         if lost.any():
@@ -260,7 +261,7 @@ def _elir(prior: Distribution, kind: Observation, scale: Link) -> float:
             ratios = np.interp(z, z[seen], (curvature * np.exp(log_variance))[seen])
             terms = np.where(lost, ratios * np.exp(log_density), terms)
         size = np.abs(terms) @ weights
-        if abs(terms @ (weights * (spare_depth < 7))) > 0.01 * size:
+        if abs(terms @ (weights * (spare_depth < 7))) > 0.01 * size:  # The untrusted tail matters.
             return np.nan
         if lost.any():
             last = z[seen][[0, 0, -1, -1]] + [0, 1, -1, 0]
@@ -269,15 +270,15 @@ def _elir(prior: Distribution, kind: Observation, scale: Link) -> float:
         ends = np.array([0, len(WEIGHTS) // 2, -1 - len(WEIGHTS) // 2, -1])
         return terms @ weights + _tails(terms[ends], z[ends], size)
 
-    if is_fitted:
-        fine, coarse, corners = from_series(table, scale)
+    if is_fitted:  # Its density is slow to evaluate again, so try the series that it already has.
+        fine, coarse, corners = _from_series(integral, scale)
         size = total(fine)
-        if abs((fine - coarse) * factor @ weights) + corners @ factor < 1e-5 * abs(size):
+        if abs((fine - coarse) * multiplier @ weights) + corners @ multiplier < 1e-5 * abs(size):
             return size
-    step = np.minimum(0.02 * np.repeat(panels.half, len(WEIGHTS)), table.link.reach * 5e-5)
+    step = np.minimum(0.02 * np.repeat(panels.half, len(WEIGHTS)), integral.link.reach * 5e-5)
     low, median, high = prior.ppf([0.16, 0.5, 0.84])
     floor = 1e-6 * kind.variance(median) / (high - low) ** 2
-    return smoothly(prior, lambda k: total(by_differences(prior, z, k * step, scale)), floor)
+    return _at_two_steps(prior, lambda k: total(_by_differences(prior, z, k * step, scale)), floor)
 
 
 def _tails(terms: Array, z: Array, size: float) -> float:
@@ -310,7 +311,9 @@ def _log_stretch(scale: Link, x: Array, one_minus_x: Array) -> Array:
     return np.log(x) + (np.log(one_minus_x) if scale.upper == 1 else 0)
 
 
-def by_differences(prior: Distribution, z: Array, step: Array | float, scale: Link = LINE) -> Array:
+def _by_differences(
+    prior: Distribution, z: Array, step: Array | float, scale: Link = LINE
+) -> Array:
     """From five points around each ``z``.
 
     A curvature that is lost in rounding error is 0 on the quantity's own scale, where a density
@@ -319,21 +322,21 @@ def by_differences(prior: Distribution, z: Array, step: Array | float, scale: Li
     x, one_minus_x, log_slope = Link(*prior.support()).back(z + step * np.arange(-2, 3)[:, None])
     stretch = _log_stretch(scale, x, one_minus_x)
     logs = prior._log_density(x.ravel(), one_minus_x.ravel()).reshape(x.shape) + stretch
-    bend = (FIRST @ logs) * (FIRST @ (log_slope - stretch)) - SECOND @ logs
+    curvature = (FIRST @ logs) * (FIRST @ (log_slope - stretch)) - SECOND @ logs
     rounding = 3e-14 * (1 + np.abs(logs[2]) + np.abs(stretch[2]))
     if scale == LINE:
-        return np.where(np.abs(bend) < rounding, 0, bend) / step**2
-    return np.where(np.abs(bend) < 1e4 * rounding, np.nan, bend) / step**2
+        return np.where(np.abs(curvature) < rounding, 0, curvature) / step**2
+    return np.where(np.abs(curvature) < 1e4 * rounding, np.nan, curvature) / step**2
 
 
-def from_series(table: Integral, scale: Link) -> tuple[Array, Array, Array]:
-    """At a table's nodes, from the Chebyshev series that it holds, with no new evaluations.
+def _from_series(integral: Integral, scale: Link) -> tuple[Array, Array, Array]:
+    """At an integral's nodes, from the Chebyshev series that it holds, with no new evaluations.
 
     The other two arrays show how far to trust the first: the same from a shorter series, and the
     jump in slope from one panel to the next.
     """
-    panels, half = table.panels, table.panels.half[:, None]
-    x, one_minus_x, log_slope = table.link.back(panels.nodes)
+    panels, half = integral.panels, integral.panels.half[:, None]
+    x, one_minus_x, log_slope = integral.link.back(panels.nodes)
     change = log_slope - _log_stretch(scale, x, one_minus_x)
     logs = panels.logs - change
     slopes = logs @ SLOPE / half
@@ -344,19 +347,21 @@ def from_series(table: Integral, scale: Link) -> tuple[Array, Array, Array]:
     return fine.ravel(), coarse.ravel(), corners.ravel()
 
 
-def at_peak(prior: Distribution, x: float) -> float:
+def _curvature_at(prior: Distribution, x: float) -> float:
     """The curvature at one value, on the quantity's own scale."""
     link = Link(*prior.support())
     z, widest = link.forward([x]), np.ptp(link.forward(prior._breakpoints()))
     # The longest step over which the log density bends only slightly.
     steps = min(widest, link.reach * 5e-5) / 2.0 ** np.arange(50)
-    bent = np.abs(by_differences(prior, z, steps[:-1])) * steps[:-1] ** 2 > 1e-3
+    bent = np.abs(_by_differences(prior, z, steps[:-1])) * steps[:-1] ** 2 > 1e-3
     step = steps[np.flatnonzero(bent).max(initial=0) + 1]
-    bend = smoothly(prior, lambda k: by_differences(prior, z, k * step)[0], 1e-12 / step**2)
-    return bend / np.exp(2 * link.back(z)[2][0])
+    curvature = _at_two_steps(
+        prior, lambda k: _by_differences(prior, z, k * step)[0], 1e-12 / step**2
+    )
+    return curvature / np.exp(2 * link.back(z)[2][0])
 
 
-def smoothly(prior: Distribution, measure: Callable[[float], float], floor: float) -> float:
+def _at_two_steps(prior: Distribution, measure: Callable[[float], float], floor: float) -> float:
     """A measure of curvature, refused if it depends on the step that it was taken with."""
     coarse, fine = measure(1), measure(0.5)
     if np.isnan(coarse + fine):
@@ -366,7 +371,7 @@ def smoothly(prior: Distribution, measure: Callable[[float], float], floor: floa
     return fine if abs(fine) > floor else 0.0
 
 
-def refuse_truncation(prior: Distribution, allowed: Link) -> None:
+def _refuse_truncation(prior: Distribution, allowed: Link) -> None:
     """Cutting a density off narrows it without bending it, so curvature misses what that adds."""
     bounds = {bound for part in prior._parts() for bound in part.support()}
     cuts = sorted(bound for bound in bounds if allowed.lower < bound < allowed.upper)

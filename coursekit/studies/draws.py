@@ -26,6 +26,7 @@ from coursekit.validate import Array, Unanswerable, show
 
 FEWEST = 200  # effective draws: a probability's Monte Carlo error is then at most 0.035
 HIGHEST_R_HAT = 1.01
+MOST_UNSEEN = 0.01  # of a posterior, beyond the most extreme draws
 
 
 def _read_chains(values: Any) -> Array:
@@ -133,13 +134,13 @@ class Weighted(Distribution):
 
     @cached_property
     def _kernels(self) -> tuple[Array, float, Array]:
-        """Normal bumps on the link scale: their centres, common width and log weights."""
+        """A binned Normal kernel density on the link scale: centres, width and log weights."""
         z, weights = self._link.forward(self._values), self._weights
         centre = weights @ z
         sd = np.sqrt(weights @ (z - centre) ** 2)
         quartiles = np.ptp(np.interp([0.25, 0.75], self._shares, z)) / 1.349
         width = min(sd, quartiles or sd) * (weights @ weights) ** 0.2
-        # Drawing the bumps in makes up for the variance that their width adds.
+        # Shrinking the centres makes up for the variance that the kernel adds.
         z = centre + (z - centre) * np.sqrt(1 - (width / sd) ** 2)
         bins = np.unique(np.round(4 * z / width), return_inverse=True)[1]
         totals = np.bincount(bins, weights) + 1e-300
@@ -150,9 +151,6 @@ class Weighted(Distribution):
         z = self._link.forward(x, one_minus_x)
         logs = log_sum(normal_logpdf(z[:, None], centres, width) + log_weights)
         return logs - self._link.back(z)[2]
-
-
-MOST_UNSEEN = 0.01  # of a posterior, beyond the most extreme draws
 
 
 def _exponentiate(prior: Distribution) -> str:
@@ -170,11 +168,10 @@ class Draws(Evidence):
         values: The draws in the order that they were made: a column, or chains by draws.
         prior: The prior that the sampler had for this parameter. If it was flat, as is brms's
             default for a slope, give a Normal that is thousands of times wider than the draws.
-        quantity: ``"difference"``, ``"slope"``, ``"mean"``, ``"ratio"``,
-            ``"odds ratio"``, ``"rate ratio"``,
-            ``"hazard ratio"``, ``"proportion"`` or a positive ``"amount"``. If omitted, a prior on
-            the log scale means a ratio, one between 0 and 1 a proportion, and any other a
-            difference.
+        quantity: ``"difference"``, ``"slope"``, ``"mean"``, ``"ratio"``, ``"odds ratio"``,
+            ``"rate ratio"``, ``"hazard ratio"``, ``"proportion"`` or a positive ``"amount"``. If
+            omitted, a prior on the log scale means a ratio, one between 0 and 1 a proportion, and
+            any other a difference.
 
     Raises:
         ValueError: If a draw is impossible under ``prior``, the chains disagree (R-hat over 1.01),
@@ -355,21 +352,20 @@ class Reweighted(Weighted):
         return math.sqrt(np.average(gaps**2, weights=self._weights**2) / self._effective)
 
     def _update(self, evidence: Likelihood, power: float) -> UpdateResult:
+        data = self._data.including(evidence, power)
         try:
-            after = self._draws._reweighted(self._prior, self._data.including(evidence, power))
+            posterior, log_marginal = self._draws._reweighted(self._prior, data)
         except Unanswerable:
             raise Unanswerable(
                 f"This prior is known only through draws, and too few of them lie where {evidence} "
                 "points. Refit the model with both sets of data. Or fit a family to the prior's "
                 "quantiles, with ck.from_quantiles, and update that."
             ) from None
-        x = np.array([after.posterior.median()])
-        before = self._data._loglik(x, 1 - x) + power * evidence._loglik(x, 1 - x)
+        x = np.array([posterior.median()])
+        apart = self._data._loglik(x, 1 - x) + power * evidence._loglik(x, 1 - x)
         # Pooling like data changes the likelihood by a constant, which this puts back.
-        constant = before - self._data.including(evidence, power)._loglik(x, 1 - x)
-        return UpdateResult(
-            after.posterior, after.log_marginal_likelihood - self._log_marginal + float(constant[0])
-        )
+        constant = float((apart - data._loglik(x, 1 - x))[0])
+        return UpdateResult(posterior, log_marginal - self._log_marginal + constant)
 
 
 def quantity_of(prior: Distribution) -> Quantity:

@@ -12,8 +12,8 @@ from coursekit.core.distribution import Distribution, UpdateResult
 from coursekit.core.evidence import Evidence
 from coursekit.core.families import Beta, Gamma
 from coursekit.core.likelihoods import Events, Successes
-from coursekit.core.numerical import Axis, Marginal, Tolerance, averaged
-from coursekit.core.quadrature import UNIT, Link, LogDensity, log_sum, stretched
+from coursekit.core.numerical import Axis, Marginal, Tolerance
+from coursekit.core.quadrature import UNIT, Link, log_sum, stretched
 from coursekit.validate import Array, Unanswerable
 
 Count = Successes | Events
@@ -211,7 +211,7 @@ class Integrated(Evidence):
         estimate, se = WithoutBaseline(self.treated, self.control, self.link).wald(0.5)
         return estimate + se * np.linspace(-5, 5, max(6, math.ceil(self._imbalance)))
 
-    def _log_cells(self, axis: Axis, x: Array, one_minus_x: Array) -> Array:
+    def _log_cells(self, axis: Axis, x: Array) -> Array:
         """The log likelihood, with a row for each log ratio and a column for each baseline."""
         rates = axis.nodes.values, axis.nodes.complements
         with np.errstate(all="ignore"):
@@ -219,45 +219,39 @@ class Integrated(Evidence):
             treated = self.treated._loglik(*self.link.back(moved)[:2])  # NaN for a risk over 1
             return np.fmax(treated, -1e250) + self.control._loglik(*rates)
 
-    def _log_shares(self, x: Array, axis: Axis) -> Array:
-        return self._log_cells(axis, x, 1 - x) + axis.nodes.log_weights
-
-    def _at(self, log_ratio: float) -> tuple[Axis, Array]:
-        """Nodes that suit the baseline if the ratio has this value, and their log shares."""
-        x = np.array([log_ratio])
-        axis = self._first_axis.settled(lambda axis: self._log_shares(x, axis)[0])
-        return axis, self._log_shares(x, axis)[0]
+    def _log_shares_at(self, log_ratio: float, axis: Axis) -> Array:
+        return self._log_cells(axis, np.array([log_ratio]))[0] + axis.nodes.log_weights
 
     def _loglik(self, x: Array, one_minus_x: Array) -> Array:
         # Where the baseline lies depends on the ratio. So each value waits for nodes that suit it,
         # and the nodes are moved to the first value that is still waiting.
-        axis = self._axis
-        logs = averaged(partial(self._log_cells, axis), axis.nodes.log_weights, x, one_minus_x)
+        axis, logs = self._axis, np.empty(x.shape)
         low, high = self._breakpoints()[[0, -1]]
-        waiting = np.flatnonzero((x > low - 50) & (x < high + 50))  # The rest only probe a tail.
+        far = (x <= low - 50) | (x >= high + 50)  # These only probe a tail, so any nodes will do.
+        logs[far] = log_sum(self._log_cells(axis, x[far]) + axis.nodes.log_weights)
+        waiting = np.flatnonzero(~far)
         waiting = waiting[x[waiting].argsort()]
         while waiting.size:
             batch = waiting[:500]
-            cells = self._log_shares(x[batch], axis)
+            cells = self._log_cells(axis, x[batch]) + axis.nodes.log_weights
             done = axis.suits(softmax(cells, axis=1))
             logs[batch[done]] = log_sum(cells[done])
             waiting = np.r_[batch[~done], waiting[500:]]
             if not done.all():
-                axis, shares = self._at(x[waiting[0]])
-                logs[waiting[0]], waiting = log_sum(shares), waiting[1:]
+                log_shares = partial(self._log_shares_at, x[waiting[0]])
+                axis = self._first_axis.settled(log_shares)
+                logs[waiting[0]], waiting = log_sum(log_shares(axis)), waiting[1:]
         return logs
 
-    def _joint(self, prior: Distribution, axis: Axis) -> LogDensity:
-        return partial(self._log_joint, prior, axis)
-
     def _log_joint(self, prior: Distribution, axis: Axis, x: Array, one_minus_x: Array) -> Array:
-        return self._log_cells(axis, x, one_minus_x) + prior._log_density(x, one_minus_x)[:, None]
+        return self._log_cells(axis, x) + prior._log_density(x, one_minus_x)[:, None]
 
     def _update_density(self, prior: Distribution, power: float) -> UpdateResult:
         if power != 1:
             return super()._update_density(prior, power)
-        marks = np.concatenate([prior._breakpoints(), self._breakpoints()])
-        posterior = Marginal(partial(self._joint, prior), self._axis, prior.support(), marks)
+        breakpoints = np.concatenate([prior._breakpoints(), self._breakpoints()])
+        joint = partial(self._log_joint, prior)
+        posterior = Marginal(joint, self._axis, prior.support(), breakpoints)
         return UpdateResult(posterior, posterior._integral.log_area)
 
     def _nuisance(self, name: str, prior: Distribution) -> Distribution:

@@ -18,7 +18,7 @@ from coursekit.core.quantity import Quantity, RatioKind
 from coursekit.studies.log_ratio import Count, Integrated, WithoutBaseline, link_sd, size
 from coursekit.validate import Array
 
-SCORES = np.linspace(-7, 7, 43)
+SCORES = np.linspace(-7, 7, 43)  # Normal scores, at which a rate is averaged over
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -100,10 +100,8 @@ class TwoArms(ViaLogarithm):
         With no effect they are Fisher's exact test (Fay, Proschan and Brittain 2015,
         https://doi.org/10.1111/biom.12231).
         """
-        treated, control = (
-            self.treated._confidence_distributions(),
-            self.control._confidence_distributions(),
-        )
+        treated = self.treated._confidence_distributions()
+        control = self.control._confidence_distributions()
         logs, marks = prior.log(), self._logarithm._breakpoints()
 
         def tail(high: Distribution | None, low: Distribution | None, sign: int) -> float:

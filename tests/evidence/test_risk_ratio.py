@@ -31,6 +31,20 @@ def test_the_posterior_equals_a_grid(treated, control, baseline):
     assert np.log(ck.update(ck.LogNormal(0.1, 0.7), study).ppf(Q)) == approx(exact, abs=1e-3)
 
 
+@pytest.mark.parametrize("treated, control", [((996, 1000), (30, 40)), ((499, 500), (45, 50))])
+def test_a_large_treated_arm_with_few_failures(treated, control):
+    gaps = np.linspace(-0.3, 1.2, 3001)
+    risks = stats.beta.ppf(
+        (np.arange(2000) + 0.5) / 2000, treated[0] + 1, treated[1] - treated[0] + 1
+    )
+    baselines = risks * np.exp(-gaps[:, None])
+    heights = stats.beta.pdf(baselines, control[0] + 1, control[1] - control[0] + 1).mean(axis=1)
+    heights *= np.exp(-gaps) * stats.norm.pdf(gaps, 0, 0.5)
+    exact = (heights.cumsum() - heights / 2) / heights.sum()
+    posterior = ck.update(ck.LogNormal(0, 0.5), arms(treated, control, baseline=ck.Beta(1, 1)))
+    assert posterior.cdf(np.exp(gaps)) == approx(exact, abs=1e-4)
+
+
 @pytest.mark.parametrize("treated, control", [*COUNTS, ((0, 50), (0, 9))])
 def test_swapping_the_arms_inverts_the_ratio(treated, control):
     one, other = (ck.update(ck.LogNormal(0, 1), arms(*[treated, control][::s])) for s in (1, -1))

@@ -12,6 +12,7 @@ from scipy.integrate import cumulative_simpson, simpson
 from scipy.special import expit, logsumexp, softmax
 
 import coursekit as ck
+from coursekit.core.random_effects import _peaks
 from tests import other_tools as tools
 from tests.summaries import assert_summary, moments, on_grid
 
@@ -249,6 +250,31 @@ def test_studies_of_different_things_are_refused(studies):
         ck.meta_analytic_prior(studies, mean=ck.LogNormal(0, 1), between_sd=ck.HalfNormal(1))
 
 
+def test_correlations_are_sent_to_fishers_z():
+    studies = [ck.Correlation(0.3, pairs=30)]
+    with pytest.raises(ValueError, match="atanh"):
+        ck.meta_analytic_prior(studies, mean=ck.Normal(0, 1), between_sd=ck.HalfNormal(1))
+
+
+def test_the_new_trials_baseline_has_a_posterior():
+    prior = ck.meta_analytic_prior(RATIOS, mean=ck.LogNormal(0, 1), between_sd=ck.HalfNormal(0.5))
+    new = ck.TwoArms(treated=ck.Successes(9, 50), control=NEW, baseline=ck.Beta(1, 1))
+    z, weights = dense_grid(RATIOS, (0, 1), 0.5, 10)["next"]
+    rates = (np.arange(400) + 0.5) / 400
+    treated = stats.binom.pmf(9, 50, expit(stats.logistic.ppf(rates)[:, None] + z)) @ weights
+    expected = on_grid(rates, treated * stats.binom.pmf(6, 12, rates))
+    assert moments(ck.update(prior, new).marginal("baseline")) == approx(expected, rel=1e-4)
+
+
+def test_a_peak_is_found_beside_a_likelihood_that_levels_off():
+    (study,) = trials((0, 200, 5, 200))
+    curve = study._curve()
+    offsets, _ = _peaks(curve.stacked([curve]), np.array([6.8]), np.array([12.8]), within=0.03)
+    z = np.linspace(-15, 15, 3001)
+    best = z[(log_likelihood(study, z) + stats.norm.logpdf(z, 6.8, 12.8)).argmax()]
+    assert 6.8 + 12.8 * offsets.item() == approx(best, abs=0.02)
+
+
 @pytest.mark.parametrize("name", ["study 0", "study 4", "tau"])
 def test_an_unknown_that_is_not_there_is_refused(name):
     prior = ck.meta_analytic_prior(RATIOS, mean=ck.LogNormal(0, 1), between_sd=ck.HalfNormal(1))
@@ -282,6 +308,14 @@ def test_billions_of_trials_can_be_borrowed():
     weights = softmax(stats.betabinom.logpmf(60, 100, alpha, beta) + np.log(a))
     posterior = ck.update(prior, ck.Successes(60, 100))
     assert posterior.mean() == approx(weights @ ((alpha + 60) / (alpha + beta + 100)), rel=1e-4)
+
+
+def test_billions_of_events_can_be_borrowed():
+    old = events((2 * 10**9, 1e4), (3 * 10**9, 1e4), (10**9, 4e3))
+    logs = [ck.Estimate(np.log(s.events / s.exposure), se=s.events**-0.5) for s in old]
+    rate = ck.meta_analytic_prior(old, mean=ck.LogNormal(10, 3), between_sd=ck.HalfNormal(1))
+    log = ck.meta_analytic_prior(logs, mean=ck.Normal(10, 3), between_sd=ck.HalfNormal(1))
+    assert rate.interval() == approx(np.exp(log.interval()), rel=1e-5)
 
 
 def test_a_spike_in_the_prior_on_an_sd_is_seen():
