@@ -64,8 +64,9 @@ def has_wheel(package, accepted):
     return any(parse_wheel_filename(file)[3] & accepted for file in files)
 
 
-# On Windows on ARM the course needs Python 3.12, the first for which PyYAML has a wheel there.
-TARGETS = [t for t in product(PLATFORMS, [11, 12, 13, 14]) if t != ("Windows ARM", 11)]
+# On Windows on ARM, PyYAML has no wheel for Python 3.11, and python-calamine has none for 3.15.
+UNSUPPORTED = [("Windows ARM", 11), ("Windows ARM", 15)]
+TARGETS = [t for t in product(PLATFORMS, [11, 12, 13, 14, 15]) if t not in UNSUPPORTED]
 
 
 @pytest.mark.parametrize(("platform", "minor"), TARGETS)
