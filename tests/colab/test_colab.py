@@ -1,4 +1,4 @@
-"""A downloaded lesson installs and runs on Colab's versions, and replaces only chardet.
+"""The package installs and runs on Colab's versions, and on the oldest that it allows.
 
 Set COLAB_LESSONS to a pattern, such as "*", to run more lessons than the first.
 """
@@ -35,20 +35,61 @@ for box in boxes:
     reset.click()
     assert figure.value == first
 """
+SAVE_A_REPORT = """
+from pathlib import Path
+
+import coursekit as ck
+
+ck.load("sleep_restriction").assign(town="Málaga").to_csv("mine.csv", encoding="cp1252")
+table = ck.read_table("mine.csv")
+assert set(table["town"]) == {"Málaga"}
+study = ck.Regression(
+    table, outcome="reaction", predictor="nights",
+    effect=ck.Normal(0, 10), intercept=ck.Normal(300, 50), sigma=ck.LogNormal(3.4, 0.5),
+)
+report = ck.justify(study, threshold=7, units="ms")
+report.save("report.docx")
+report.save("report.html")
+assert "<img" in Path("report.html").read_text(encoding="utf-8")
+"""
+NOT_ON_COLAB = {"coursekit", "arviz-stats", "pyreadstat", "python-calamine", "python-docx"}
+
+
+def uv(*arguments):
+    path = os.environ.get("UV") or shutil.which("uv") or pytest.skip("Use `python run.py test`.")
+    return subprocess.check_output([path, "--quiet", *arguments], text=True)
+
+
+def versions(python):
+    listed = json.loads(uv("pip", "list", "--format=json", "-p", python))
+    return {package["name"]: package["version"] for package in listed}
+
+
+def save_a_report(python, folder):
+    """Run away from the repository, so that only the installed package can be found."""
+    run = [python, "-I", "-c", SAVE_A_REPORT]
+    done = subprocess.run(run, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
 
 
 @pytest.fixture(scope="module")
-def kernels(tmp_path_factory):
-    """A folder in which Jupyter finds the kernel "colab"."""
-    uv = os.environ.get("UV") or shutil.which("uv") or pytest.skip("Use `python run.py test`.")
+def python(tmp_path_factory):
+    """An environment like Colab's, after the notebook's install line."""
     folder = tmp_path_factory.mktemp("colab")
-    python, pins = folder / "venv" / "bin" / "python", Path(__file__).with_name("pins.txt")
-    subprocess.run([uv, "venv", "-q", folder / "venv"], check=True)
-    subprocess.run([uv, "pip", "install", "-q", "-p", python, "-r", pins], check=True)
-    subprocess.run([uv, "pip", "install", "-q", "-p", python, ROOT], check=True)
-    frozen = subprocess.check_output([uv, "pip", "freeze", "-p", python], text=True).split()
-    wanted = {line for line in pins.read_text(encoding="utf-8").splitlines() if line[0] != "#"}
-    assert wanted - set(frozen) == {"chardet==5.2.0"}  # read_table needs a later one.
+    python = folder / "bin" / "python"
+    uv("venv", "-p", ">=3.11,<3.14", folder)  # Colab has 3.13, the last with wheels of its NumPy.
+    uv("pip", "install", "-p", python, "-r", Path(__file__).with_name("pins.txt"))
+    before = versions(python)
+    uv("pip", "install", "-p", python, ROOT)
+    changed = {name for name, version in versions(python).items() if before.get(name) != version}
+    assert changed == NOT_ON_COLAB | {"chardet"}  # read_table needs a later chardet.
+    return python
+
+
+@pytest.fixture(scope="module")
+def kernels(python, tmp_path_factory):
+    """A folder in which Jupyter finds the kernel "colab"."""
+    folder = tmp_path_factory.mktemp("jupyter")
     spec = {
         "argv": [str(python), "-m", "ipykernel", "-f", "{connection_file}"],
         "language": "python",
@@ -69,3 +110,17 @@ def test_a_download_runs_with_live_sliders_and_checks(kernels, path, tmp_path, m
     assert sliders and all("<svg" in data["text/html"] for data in sliders)
     verdicts = [data for data in outputs if "Not answered yet" in data.get("text/plain", "")]
     assert len(verdicts) == sum("ck.check(" in cell.source for cell in Lesson(path).code_cells)
+    printed = [out.get("text", "") for cell in notebook.cells for out in cell.get("outputs", [])]
+    assert [text for text in printed if "Warning" in text] == []
+
+
+def test_a_report_is_saved_on_colab(python, tmp_path):
+    save_a_report(python, tmp_path)
+
+
+def test_a_report_is_saved_with_the_oldest_versions_allowed(tmp_path):
+    python = tmp_path / "venv" / "bin" / "python"
+    uv("venv", "-p", ">=3.11,<3.13", tmp_path / "venv")  # They have no wheels for a later Python.
+    uv("pip", "install", "-p", python, "--resolution=lowest-direct", "-r", ROOT / "pyproject.toml")
+    uv("pip", "install", "-p", python, ROOT)
+    save_a_report(python, tmp_path)
