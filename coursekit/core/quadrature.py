@@ -29,6 +29,7 @@ class Link(NamedTuple):
         return 1e150 if self == LINE else 700.0
 
     def forward(self, x: ArrayLike, one_minus_x: Array | None = None) -> Array:
+        """``z``: the logit between two bounds, the log of the distance from one, or else ``x``."""
         x = np.asarray(x, dtype=float)
         if self == LINE:
             return x.clip(-self.reach, self.reach)
@@ -70,7 +71,6 @@ NODES = -np.cos(np.linspace(0, np.pi, DEGREE + 1))
 TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, DEGREE)).T
 TO_AREA_SERIES = chebyshev.chebint(TO_SERIES, lbnd=-1, axis=1)
 WEIGHTS = TO_AREA_SERIES.sum(axis=1)
-TOLERANCE = 1e-10  # for each panel, as a share of the whole area
 MOST_PANELS = 5000
 WIDER = 3.0 ** np.arange(-1, 50)  # the panels in a tail, as multiples of the breakpoints' span
 
@@ -130,10 +130,9 @@ class Spline:
         return self.inner(inside) - fall * np.minimum(np.abs(z - inside), 1e100)
 
 
-def _fit(log_f: Callable[[Array], Array], breakpoints: Array, reach: float, depth: float) -> Panels:
-    """Start at the breakpoints and split panels until each is accurate, or refuse."""
+def _fit(log_f: Callable[[Array], Array], edges: Array, tolerance: float) -> Panels:
+    """Split the panels between these edges until each is accurate, or refuse."""
     progress.step()
-    edges = _with_tails(log_f, distinct(breakpoints), reach, depth)
     left, half = edges[:-1], np.diff(edges) / 2
     kept: Panels | None = None
     for _ in range(120):
@@ -143,7 +142,7 @@ def _fit(log_f: Callable[[Array], Array], breakpoints: Array, reach: float, dept
             joined = [np.concatenate(pair) for pair in zip(kept, panels, strict=True)]
             order = joined[0].argsort()
             panels = Panels(*(part[order] for part in joined))
-        rough = _rough(panels)
+        rough = _rough(panels, tolerance)
         if not rough.any():
             return panels
         if len(panels.left) > MOST_PANELS:
@@ -175,12 +174,12 @@ def _with_tails(log_f: Callable[[Array], Array], marks: Array, reach: float, dep
     return edges[max(matter[0] - 1, 0) : matter[-1] + 2]
 
 
-def _rough(panels: Panels) -> Array:
+def _rough(panels: Panels, tolerance: float) -> Array:
     """Which panels are inaccurate, or may hide a peak between two of their nodes."""
     top = panels.logs.max()
     heights = np.exp(panels.logs - top)
     errors = np.abs(heights @ TO_SERIES[:, -3:]).sum(axis=1) * panels.half
-    rough = ~(errors <= TOLERANCE * (heights @ WEIGHTS @ panels.half))
+    rough = ~(errors <= tolerance * (heights @ WEIGHTS @ panels.half))
     # A peak too narrow to show in the density still shows in its logarithm.
     logs = panels.logs[:, :-1].ravel() - top
     before, after = logs[1:-1] - logs[:-2], logs[1:-1] - logs[2:]
@@ -202,8 +201,15 @@ class Integral:
     ``nodes`` and ``weights`` are a quadrature rule for averaging over that density.
     """
 
+    TOLERANCE = 1e-10  # for each panel, as a share of the whole area
+
     def __init__(
-        self, log_f: LogDensity, support: tuple[float, float], breakpoints: Array, depth: float = 40
+        self,
+        log_f: LogDensity,
+        support: tuple[float, float],
+        breakpoints: Array,
+        depth: float = 40,
+        tolerance: float = TOLERANCE,
     ) -> None:
         self.link = link = Link(*support)
 
@@ -212,12 +218,12 @@ class Integral:
             # Overflow far out in a tail gives NaN where the density is zero.
             return np.fmax(log_f(x, one_minus_x) + log_slope, -np.inf)
 
-        marks = link.forward(breakpoints)
-        inside = marks[np.abs(marks) < link.reach]
+        z = link.forward(breakpoints)
+        z = z[np.abs(z) < link.reach]
         with np.errstate(all="ignore"):
-            self.panels = panels = _fit(
-                on_link_scale, inside if inside.size else np.array([-1.0, 1.0]), link.reach, depth
-            )
+            start = distinct(z) if z.size else np.array([-1.0, 1.0])
+            edges = _with_tails(on_link_scale, start, link.reach, depth)
+            self.panels = panels = _fit(on_link_scale, edges, tolerance)
         top = panels.logs.max()
         heights = np.exp(panels.logs - top) * panels.half[:, None]
         area = (heights @ WEIGHTS).sum()
