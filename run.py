@@ -31,6 +31,7 @@ COMMANDS = {
             ["benchmarks/generated_code.py"],
             ["benchmarks/sampler_lesson.py"],
             ["benchmarks/lesson_priors.py"],
+            ["benchmarks/spellings.py"],
         ],
     ),
     "lint": ("dev", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),

@@ -85,7 +85,7 @@ def posterior(rng):
         effect = our_study(table).posterior("intervention")
         return [effect.mean(), effect.std(), *effect.interval()]
 
-    return "nutpie, compiled", ours, lambda: summary(sampled(compiled)["slopes"][..., 0]), 50
+    return "nutpie, compiled", ours, lambda: summary(sampled(compiled)["slopes"][..., 0])
 
 
 def three_priors(rng):
@@ -106,7 +106,7 @@ def three_priors(rng):
         fits = (pm.sample(**DRAWS, model=model, **quiet) for model in models)
         return [float(fit.posterior["slopes"][..., 0].mean()) for fit in fits]
 
-    return "PyMC", ours, theirs, 2500
+    return "PyMC", ours, theirs
 
 
 def prior_predictive(rng):
@@ -116,7 +116,7 @@ def prior_predictive(rng):
     def theirs():
         return pm.sample_prior_predictive(1000, model).prior_predictive["y"].to_numpy()[0]
 
-    return "PyMC", lambda: study.simulate(1000)[:, 0].mean(), lambda: theirs()[:, 0].mean(), 8
+    return "PyMC", lambda: study.simulate(1000)[:, 0].mean(), lambda: theirs()[:, 0].mean()
 
 
 def maximum_entropy(family, lows, factors, rng):
@@ -135,7 +135,7 @@ def maximum_entropy(family, lows, factors, rng):
             preliz.maxent(getattr(preliz, family)(), *each, plot=False).std() for each in beliefs
         ]
 
-    return "PreliZ", ours, theirs, 25
+    return "PreliZ", ours, theirs
 
 
 def meta_analysis(small_count, rng):
@@ -156,7 +156,7 @@ def meta_analysis(small_count, rng):
         return [prior.mean(), prior.std(), *prior.interval()]
 
     # Draws have no ELIR until a mixture is fitted to them. The peer is spared that step.
-    return "nutpie, compiled", ours, lambda: summary(sampled(compiled)["next"]), 20
+    return "nutpie, compiled", ours, lambda: summary(sampled(compiled)["next"])
 
 
 def new_process(rng):
@@ -179,7 +179,7 @@ with pm.Model():
         done = subprocess.run(command, cwd=folder.name, capture_output=True, check=True)
         return float(done.stdout)
 
-    return "PyMC", lambda: run(ours), lambda: run(theirs), 5
+    return "PyMC", lambda: run(ours), lambda: run(theirs)
 
 
 JOBS = {
@@ -200,16 +200,14 @@ if __name__ == "__main__":
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.getLogger("pymc").setLevel(logging.ERROR)
-    print("| Job | coursekit | Peer | Times faster | Goal |\n|---|--:|---|--:|--:|")
+    print("| Job | coursekit | Peer | Times faster |\n|---|--:|---|--:|")
     for title, job in JOBS.items():
         if not any(word in title for word in options.words):
             continue
-        peer, ours, theirs, goal = job(np.random.default_rng(options.seed))
+        peer, ours, theirs = job(np.random.default_rng(options.seed))
         # The timed run's 4,000 draws can miss a tail quantile by more than this allows.
         with patch.dict(DRAWS, draws=10_000):
             np.testing.assert_allclose(ours(), theirs(), rtol=0.15, err_msg=title)
         us = seconds(ours, 7 if job is new_process else 51)
         them = seconds(theirs, 3 if job in (three_priors, new_process) else 15)
-        print(
-            f"| {title} | {readable(us)} | {peer}: {readable(them)} | {them / us:,.0f} | {goal:,} |"
-        )
+        print(f"| {title} | {readable(us)} | {peer}: {readable(them)} | {them / us:,.0f} |")

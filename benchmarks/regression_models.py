@@ -12,6 +12,8 @@ import coursekit as ck
 def _coefficient(name, prior):
     if isinstance(prior, ck.Normal | ck.LogNormal):
         return pm.Normal(name, prior.mu, prior.sigma)
+    if isinstance(line := prior.log() if prior.support()[0] == 0 else prior, ck.StudentT):
+        return pm.StudentT(name, nu=line.nu, mu=line.mu, sigma=line.sigma)
     # Otherwise it is a Gamma prior on a ratio, which tries the path for priors of any shape.
     return pm.Deterministic(name, pm.math.log(pm.Gamma(f"{name} ratio", prior.shape, prior.rate)))
 

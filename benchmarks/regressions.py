@@ -2,7 +2,7 @@
 
 uv run --project benchmarks/environment benchmarks/regressions.py [seed]
 
-Every table but STAR is simulated from the seed. The second table has the jobs with no peer.
+Every table but STAR is simulated from the seed. The last table has the jobs with no peer.
 """
 
 import sys
@@ -25,20 +25,47 @@ SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 1
 simulated = partial(regression_tables.simulated, seed=SEED)
 
 
-def beside_nutpie(title, table, arguments, goal):
-    compiled, name = nutpie.compile_pymc_model(in_pymc(table, **arguments)), arguments["treatment"]
+def sampled(compiled, name):
+    trace = nutpie.sample(compiled, draws=1000, chains=4, seed=SEED, progress_bar=False)
+    return np.quantile(trace.posterior[name], [0.025, 0.975])
 
-    def ours():
-        return ck.Regression(table, **arguments).posterior(name).interval()
+
+def compared(title, ours, table, models):
+    """``ours`` gives the effect's interval under each of these arguments for a regression."""
+    compiled = [nutpie.compile_pymc_model(in_pymc(table, **each)) for each in models]
 
     def theirs():
-        trace = nutpie.sample(compiled, draws=1000, chains=4, seed=SEED, progress_bar=False)
-        return np.quantile(trace.posterior[name], [0.025, 0.975])
+        return [sampled(each, models[0]["treatment"]) for each in compiled]
 
-    ends = ours() if arguments.get("family", "normal") == "normal" else np.log(ours())
-    np.testing.assert_allclose(ends, theirs(), atol=0.08 * np.ptp(ends), err_msg=title)
-    us, them = seconds(ours, 21), seconds(theirs, 3)
-    return f"| {title} | {readable(us)} | {readable(them)} | {them / us:,.0f} | {goal} |"
+    ends = ours() if models[0].get("family", "normal") == "normal" else np.log(ours())
+    for mine, other in zip(ends, theirs(), strict=True):
+        np.testing.assert_allclose(mine, other, atol=0.08 * np.ptp(mine), err_msg=title)
+    us, them = seconds(ours, 11), seconds(theirs, 3)
+    return f"| {title} | {readable(us)} | {readable(them)} | {them / us:,.0f} |"
+
+
+def one_fit(title, table, arguments):
+    def ours():
+        return [ck.Regression(table, **arguments).posterior(arguments["treatment"]).interval()]
+
+    return compared(title, ours, table, [arguments])
+
+
+def sensitivity_table(title, table, arguments):
+    """Our time is for all of ``justify``, so it has the checks and the tipping point too."""
+
+    def results():
+        return ck.justify(ck.Regression(table, **arguments))._found.results
+
+    def refit(result):
+        priors = result.study.study.priors
+        changed = {name: priors[name] for name in arguments.keys() & priors.keys()}
+        covariates = {name: priors[name] for name in arguments["covariates"]}
+        return arguments | changed | {"effect": result.study.prior, "covariates": covariates}
+
+    models = [refit(result) for result in results()]
+    title = f"{title}, {len(models)} priors"
+    return compared(title, lambda: [result.interval for result in results()], table, models)
 
 
 def whole_report(table, arguments):
@@ -92,16 +119,17 @@ def alone():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print("| Table to interval | coursekit | nutpie | Times faster | Goal |\n|---|--:|--:|--:|--:|")
-    for job in [
-        ("Linear, 300 rows", *simulated("normal"), 50),
-        ("Logistic, 300 rows", *simulated("binary"), 20),
-        ("Logistic, in 25 clusters", *simulated("binary", clusters=25), 10),
-        ("Counts, 300 rows", *simulated("count"), 2),
-        ("Counts, in 25 clusters", *simulated("count", clusters=25), 2),
-        (*next(nested()), 10),
-    ]:
-        print(beside_nutpie(*job), flush=True)
+    jobs = [
+        (f"{family}, 300 rows, {clusters} clusters", *simulated(family, clusters=clusters))
+        for family in ("normal", "binary", "count")
+        for clusters in (0, 25)
+    ]
+    print("| Table to interval | coursekit | nutpie | Times faster |\n|---|--:|--:|--:|")
+    for job in [*jobs, next(nested())]:
+        print(one_fit(*job), flush=True)
+    print("\n| Sensitivity table | coursekit | nutpie | Times faster |\n|---|--:|--:|--:|")
+    for job in jobs:
+        print(sensitivity_table(*job), flush=True)
     print("\n| Job | Time |\n|---|--:|")
     for title, task in alone():
         print(f"| {title} | {readable(seconds(task, 3))} |", flush=True)

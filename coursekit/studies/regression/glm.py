@@ -233,7 +233,7 @@ class GLM:
         self, work: Callable[..., tuple[Array, ...]], depth: int, *arrays: Array
     ) -> list[Array]:
         """Do the work a few points at a time, which bounds the memory and suits the cache."""
-        step = 60_000 // (len(self.outcomes) * depth) + 1
+        step = 100_000 // (len(self.outcomes) * depth) + 1
         if step >= len(arrays[0]):
             return list(work(*arrays))
         starts = range(0, len(arrays[0]), step)

@@ -49,8 +49,8 @@ class GLMPosterior:
         else:
             self.shaped[1] = effect
         self._marginals: dict[int, Distribution] = {}
-        self.whole = overview(self.glm, self.shaped, FEWEST_NODES, near)
-        self._overviews = {FEWEST_NODES: self.whole}
+        self.whole = overview(self.glm, self.shaped, near.nodes if near else FEWEST_NODES, near)
+        self._overviews = {self.whole.nodes: self.whole}
         # An error matters less among many clusters, since it changes less across the posterior.
         bearable = 0.02 * len(glm.sizes) ** 0.5
         while self.whole.nodes < 15 and abs(self.whole.quadrature_error(self.glm)) > bearable:
@@ -78,11 +78,11 @@ class GLMPosterior:
             self._marginals[index] = Numerical(log_f, prior.support(), marks)
         return self._marginals[index]
 
-    def _some_peaks(self, rng: np.random.Generator) -> Expansion:
+    def _some_peaks(self) -> Expansion:
         """The peaks at 128 of the grid's bins, which are drawn by their shares."""
         whole = self.whole
         shares, count = whole.grid.bin_shares, 128 if whole.grid.axes else 1
-        drawn = rng.choice(shares.size, count, p=shares.ravel())
+        drawn = np.random.default_rng(1).choice(shares.size, count, p=shares.ravel())
         bins, which = np.unique(drawn, return_inverse=True)
         points, *_, intercepts = whole.peaks.rows([whole.best] * len(bins))
         for at, axis in enumerate(whole.grid.axes):
@@ -90,9 +90,10 @@ class GLMPosterior:
         free = self.glm.free(list(self.shaped))
         return self.glm.peaks(points, intercepts, free, whole.nodes).rows(which)
 
-    def sample(self, rng: np.random.Generator) -> tuple[Array, Array, Expansion, Indices]:
+    @cached_property
+    def sample(self) -> tuple[Array, Array, Expansion, Indices]:
         """Points worth at least 500 independent draws, their weights, the peaks, and each one's."""
-        peaks, free = self._some_peaks(rng), self.glm.free(list(self.shaped))
+        peaks, free = self._some_peaks(), self.glm.free(list(self.shaped))
         nodes = self.whole.nodes
         for count in 2**10, 2**12, 2**14, 2**16:
             proposal = sobol(len(free), count)
@@ -107,7 +108,7 @@ class GLMPosterior:
 
     def draw(self, draws: int, rng: np.random.Generator) -> Parameters:
         """Importance resampling: candidates are chosen with the chances that their weights give."""
-        glm, (points, weights, peaks, which) = self.glm, self.sample(rng)
+        glm, (points, weights, peaks, which) = self.glm, self.sample
         chosen = rng.choice(len(points), draws, p=weights)
         points, intercepts = points[chosen], None
         if glm.sizes.size:
@@ -189,9 +190,7 @@ class GLMEvidence(RegressionEvidence):
     def slopes_and_sds(self, effect: Distribution) -> tuple[Array, Array]:
         """Central values for the covariates' log ratios and for the SDs, all at once."""
         glm, places = self.glm, range(self.glm.width, len(self.names))
-        if glm.width == 2:  # With no covariates, the SDs' own posteriors are quicker.
-            return np.zeros(0), np.array([self.other(index, effect).median() for index in places])
-        points, weights, *_ = self._given(effect).sample(np.random.default_rng(1))
+        points, weights, *_ = self._given(effect).sample
         centre = weights @ points  # to within about a twentieth of an SD
         sds = [glm.sd(centre[None], index).item() for index in places]
         return centre[2 : glm.width], np.array(sds)

@@ -290,7 +290,10 @@ def overview(glm: GLM, priors: dict[int, Distribution], nodes: int, near: Slice 
         points[0, 0] = np.log((glm.outcomes.sum() + 0.5) / exposure)
     else:
         points, *_, intercepts = near.peaks
-        axes |= {axis.index: replace(axis, prior=priors[axis.index]) for axis in near.grid.axes}
+        for old in near.grid.axes:
+            # Too few nodes make a likelihood look rough, so then the count starts again.
+            count = old.count if nodes == near.nodes else ChebyshevAxis.count
+            axes[old.index] = replace(old, prior=priors[old.index], count=count)
     return settle(glm, list(axes.values()), points, intercepts, glm.free(list(priors)), nodes)
 
 
