@@ -18,7 +18,7 @@ QUESTIONS = {
     "Measurements": "is above 3 points",
     "Yes or no": "is below 0.9 is",
     "Counts": "is below 0.9 is",
-    "A slope": "score per unit of pretest is estimated",
+    "A slope": "score per unit increase in pretest is estimated",
     "One number": "The rate of the outcome is estimated",
     "Two totals": "is above 1.05 is",
     "A published estimate": "is below −1.0 days",

@@ -167,9 +167,10 @@ def _one_effect(found: Findings, study: RegressionDescriber) -> list[Check]:
     name, groups = ONE_VALUE, study.groups(study.study.levels[0])
     back = np.exp if study.quantity.log_axis else np.asarray
     ends = found.span(*back([varying.estimates.min(), varying.estimates.max()]))
+    halves = "with a half added to each count; " if study.quantity.log_axis else ""
     finding = (
-        f"The {len(varying.estimates)} {groups} with estimates of their own give {ends} (Cochran's "
-        f"Q, p {p_value(varying.p_value, PLAIN_DISAGREEMENT)}). The check fails below "
+        f"The {len(varying.estimates)} {groups} with estimates of their own give {ends} ({halves}"
+        f"Cochran's Q, p {p_value(varying.p_value, PLAIN_DISAGREEMENT)}). The check fails below "
         f"{PLAIN_DISAGREEMENT}."
     )
     if varying.p_value >= PLAIN_DISAGREEMENT:

@@ -180,6 +180,8 @@ def predictive(study: RegressionDescriber) -> Figure:
     caption = f"Each thin curve is the spread of {words.the_outcome} in one simulated study."
     if binary:
         caption = f"Each bar holds 95% of the simulated rates of {words.the_outcome} in one group."
+    if len(study.simulated_rows) < study.study.rows:
+        caption += f" The figure uses {len(study.simulated_rows)} of the rows, drawn at random."
 
     def draw(*axes: Axes) -> None:
         for ax, (title, draws) in zip(axes, panels.items(), strict=True):
@@ -238,7 +240,7 @@ def _rates_by_group(
         seen = [observed[rows].mean() for rows in groups.values()]
         ax.plot(seen, "o", color="black", label="Observed")
     ax.set(xlabel=_label(label, 28), xlim=(-0.5, len(groups) - 0.5))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(lambda y, _: f"{100 * y:g}%")
 
 
 def _chances(ax: Axes) -> None:

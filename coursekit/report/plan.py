@@ -1,6 +1,7 @@
 """What a report says of a plan: its boundary, its error rates, and their checks."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from numbers import Real
 
 import numpy as np
@@ -12,7 +13,7 @@ from coursekit.report.checks import Check
 from coursekit.report.findings import Findings, Result
 from coursekit.report.formats import Block, Heading, Table
 from coursekit.report.protocol import USUAL_POWER, Protocol
-from coursekit.report.words import MISSING, capitalised, paragraph, percent, stated
+from coursekit.report.words import MISSING, capitalised, lowered, paragraph, percent, stated
 from coursekit.studies.designs.plan import DesignPrior, Plan, Worst
 from coursekit.studies.risk_difference import ARMS
 from coursekit.validate import Unanswerable
@@ -68,9 +69,10 @@ def summary(found: Findings, protocol: Protocol) -> list[str]:
     if _foregone(plan):
         why = "every possible result passes" if plan.can_pass else "no possible result is enough"
         return [f"This plan {_foregone(plan)}: {why}, so running it would decide nothing.", asked]
+    mistakes = paragraph(_false_acceptance(protocol), _other_priors(found, protocol))
     return [
         f"{asked} That takes {study.what_passes(protocol.truth)}.",
-        paragraph(_power(found, protocol), _false_acceptance(protocol), _assurance(protocol)),
+        paragraph(_power(found, protocol), _assurance(protocol), mistakes),
     ]
 
 
@@ -113,6 +115,17 @@ def _false_acceptance(protocol: Protocol) -> str:
             f" Outside that range it reaches {percent(anywhere.chance)}, at {_baseline(anywhere)}."
         )
     return text
+
+
+def _other_priors(found: Findings, protocol: Protocol) -> str:
+    """Those of the priors tried under which false acceptance would fail a check that it passes."""
+    over = []
+    for result in found.results[1:] if protocol.main.worst.chance <= protocol.limit else []:
+        with suppress(Unanswerable):
+            if (chance := protocol.under(result.study).worst.chance) > protocol.limit:
+                over.append(f"{lowered(result.name)} ({percent(chance, near=protocol.limit)})")
+    limit = f"False acceptance would exceed the limit of {stated(protocol.limit)}"
+    return f"{limit} under other priors that were tried: {'; '.join(over)}." if over else ""
 
 
 def _assurance(protocol: Protocol) -> str:
@@ -171,7 +184,7 @@ def section(found: Findings) -> Iterator[Block]:
 def _drift_table(protocol: Protocol) -> Table:
     def chance(difference: float, rate: float) -> str:
         _, chances = protocol.drifted(difference, np.array([rate]))
-        return percent(chances[0]) if chances.size else "n/a"
+        return percent(chances[0], near=protocol.limit) if chances.size else "n/a"
 
     threshold, gap = protocol.plan.threshold, float(protocol.truth.value)
     rows = [[stated(x), chance(threshold, x), chance(gap, x)] for x in protocol.control_rates]

@@ -8,7 +8,15 @@ from coursekit.report.checks import AGREEMENT, ONE_VALUE, Check
 from coursekit.report.describers.base import Unknown
 from coursekit.report.findings import Findings, Result
 from coursekit.report.request import Rule
-from coursekit.report.words import MISSING, capitalised, listed, paragraph, percent, sentence
+from coursekit.report.words import (
+    MISSING,
+    capitalised,
+    listed,
+    lowered,
+    paragraph,
+    percent,
+    sentence,
+)
 from coursekit.validate import Claim, Unanswerable, counted
 
 BREAK = "\n\n"
@@ -64,13 +72,14 @@ def _finding(found: Findings) -> list[str]:
     low, high = study.belief.interval(0.5)
     alone = found.reference.estimate if found.reference else main.median
     if not low <= alone <= high and not (study.quantity.log_axis and alone in (0, math.inf)):
-        parts.append(f"With no priors it would be {found.amount(alone)}.")
+        parts.append(f"With no priors the estimate would be {found.amount(alone)}.")
     if rule is None:
         return parts
+    it = study.main.title if len(parts) > 2 else "it"
     verdict = "clears" if rule.meets(main.chance) else "falls short of"
     parts.append(
-        f"The chance that it is {found.beyond()} is {rule.percent(main.chance)}, which {verdict} "
-        f"the {rule.criterion} required."
+        f"The chance that {it} is {found.beyond()} is {rule.percent(main.chance)}, which "
+        f"{verdict} the {rule.criterion} required."
     )
     others = zip(rule.thresholds[1:], main.chances[1:], strict=True)
     if chances := [f"{rule.percent(p)} for {found.beyond(limit)}" for limit, p in others]:
@@ -160,12 +169,15 @@ def _other_priors(found: Findings) -> list[str]:
         medians, ends = [r.median for r in others], [end for r in others for end in r.interval]
         moved = " to ".join(dict.fromkeys([found.number(min(medians)), found.number(max(medians))]))
         measure, reach = found.study.measure, found.span(min(ends), max(ends))
-        parts = [
-            f"Under {tried} tried, the estimate is {measure.with_units(moved)}, and "
-            f"the 95% intervals all lie within {measure.with_units(reach)}."
-        ]
+        told = (
+            f"the estimate is {measure.with_units(moved)}, and the 95% intervals all lie within "
+            f"{measure.with_units(reach)}"
+        )
+        if (moved, reach) == (found.number(main.median), found.span(*main.interval)):
+            told = "the estimate is the same to this precision, and no 95% interval reaches further"
+        parts = [f"Under {tried} tried, {told}."]
     elif dissenters := found.dissenters:
-        which = "; ".join(f"{_lower(r.name)} ({rule.percent(r.chance)})" for r in dissenters)
+        which = "; ".join(f"{lowered(r.name)} ({rule.percent(r.chance)})" for r in dissenters)
         other = "missed" if rule.meets(main.chance) else "met"
         under = f"{len(dissenters)} of {tried}" if len(others) > 1 else tried
         parts = [
@@ -178,15 +190,9 @@ def _other_priors(found: Findings) -> list[str]:
         verb = "would convince" if rule.meets(sceptic.chance) else "would not convince"
         parts.append(f"{found.sceptic_in_words} The study {verb} them.")
     if found.refusals:
-        names = "; ".join(_lower(refusal.name) for refusal in found.refusals)
+        names = "; ".join(lowered(refusal.name) for refusal in found.refusals)
         parts.append(f"These could not be worked out, and might give another answer: {names}.")
     return parts
-
-
-def _lower(name: str) -> str:
-    """A rival's name within a sentence."""
-    keep = name.startswith("Jeffreys") or name[1:2].isupper()
-    return name if keep else name[:1].lower() + name[1:]
 
 
 def _what_tips(found: Findings) -> Rule | None:
@@ -219,8 +225,8 @@ def _tipping_point(found: Findings) -> str:
     belief = f"95% sure, before the study, that {study.main.title} lay between {between}"
     if is_doubter:
         return (
-            f"The tipping point is a doubter who was {belief}. Anyone with a narrower range "
-            f"around the same centre would not {convinced}."
+            f"The tipping point is a doubter who was {belief}. A firmer doubter, with a narrower "
+            f"range around the same centre, would not {convinced}."
         )
     return (
         f"Among priors about as precise as this study, the tipping point is that of someone who "
@@ -252,7 +258,7 @@ def methods(found: Findings, checks: list[Check]) -> str:
         priors,
         _notation(priors),
         _timing(found),
-        sentence(f"Revisions: {account.revisions}") if account.revisions else "",
+        _revisions(account.revisions),
         decision,
         "Estimates are posterior medians, with equal-tailed 95% intervals." * found.observed,
         "Priors were compared with the data by prior predictive p-values (Box 1980)."
@@ -276,6 +282,12 @@ def _timing(found: Findings) -> str:
     they = "The priors were" if len(found.study.unknowns) > 1 else "The prior was"
     outcomes = "the outcomes" if found.observed or chosen == "after" else "any outcomes"
     return f"{they} chosen {chosen} {outcomes} were seen."
+
+
+def _revisions(text: str) -> str:
+    if text.casefold().rstrip(".") == "none":
+        return "No prior was revised."
+    return sentence(f"Revisions: {text}") if text else ""
 
 
 def _notation(priors: str) -> str:

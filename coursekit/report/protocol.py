@@ -116,8 +116,10 @@ class Protocol:
         """The expected one, odds up to four times off, the author's limits and the worst one."""
         assert self.baseline is not None
         odds = self.baseline / (1 - self.baseline + 1e-9) * np.array([1 / 4, 1 / 2, 2, 4])
-        others = [*odds / (1 + odds), self.worst_anywhere.baseline]
-        rates = [self.baseline, *(self.aims.baselines or ()), *(float(f"{x:.2g}") for x in others)]
+        rates = [self.baseline, *(self.aims.baselines or ())]
+        for rate in np.array([self.worst_anywhere.baseline, *odds / (1 + odds)]):
+            if not np.isclose(np.array(rates), rate, rtol=0.1).any():
+                rates.append(float(f"{rate:.2g}"))
         return np.unique(np.array(rates).round(6))
 
     @cached_property

@@ -115,8 +115,12 @@ class Report:
             rows = f"{path.stem}-rows.csv"
             files[f"{path.stem}-pymc.py"] = code.pymc(model, rows).encode()
             files[f"{path.stem}-brms.R"] = code.brms(model, rows).encode()
-            if data and isinstance(model, Regression):
-                files[rows] = code.rows(model).to_csv(index=False).encode()
+            if isinstance(model, Regression):
+                content = code.rows(model).to_csv(index=False).encode()
+                if data:
+                    files[rows] = content
+                else:  # The new code must not read an earlier analysis's rows.
+                    _set_aside(path.with_name(rows), content)
         _write(path.parent, files | {path.name: report})
         return path
 
@@ -135,8 +139,12 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
         for name, content in files.items():
             Path(drafts, name).write_bytes(content)
         for name, content in files.items():
-            path = folder / name
-            if path.is_file() and path.read_bytes() != content:
-                spare = (path.with_suffix(f".old{number}{path.suffix}") for number in count(1))
-                path.rename(next(each for each in spare if not each.exists()))
-            Path(drafts, name).replace(path)
+            _set_aside(folder / name, content)
+            Path(drafts, name).replace(folder / name)
+
+
+def _set_aside(path: Path, content: bytes) -> None:
+    """Rename a file that holds anything else."""
+    if path.is_file() and path.read_bytes() != content:
+        spare = (path.with_suffix(f".old{number}{path.suffix}") for number in count(1))
+        path.rename(next(each for each in spare if not each.exists()))

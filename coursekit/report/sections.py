@@ -14,6 +14,13 @@ from coursekit.report.findings import QUANTILES, Findings, Result
 from coursekit.report.formats import Block, Heading, Paragraph, Table
 from coursekit.report.words import MISSING, capitalised, paragraph, percent, sentence
 
+REFERENCES = {
+    "Box 1980": "doi:10.2307/2982063",
+    "Spiegelhalter, Freedman and Parmar (1994)": "doi:10.2307/2983527",
+    "Matthews 2001": "doi:10.1177/009286150103500442",
+    "Held 2019": "arXiv:1803.10052",
+}
+
 
 def summary(found: Findings, plain: str) -> Iterator[Block]:
     yield Heading("Summary")
@@ -24,7 +31,8 @@ def summary(found: Findings, plain: str) -> Iterator[Block]:
 def data(found: Findings) -> Iterator[Block]:
     """Empty unless the study came as a table: a few numbers are all in the methods."""
     if variables := found.study.variables():
-        header, *rows = ([capitalised(name), *cells] for name, *cells in variables)
+        header = list(map(capitalised, variables[0]))
+        rows = [[capitalised(name), *cells] for name, *cells in variables[1:]]
         yield Heading("The data")
         yield Table(f"What {'was' if found.observed else 'will be'} analysed.", header, rows)
 
@@ -180,12 +188,14 @@ def _answers(found: Findings) -> Table:
 def methods(text: str) -> Iterator[Block]:
     yield Heading("Methods")
     yield Paragraph(text)
+    if cited := [f"{name}, {link}" for name, link in REFERENCES.items() if name in text]:
+        yield Paragraph(f"References: {'; '.join(cited)}")
 
 
 def code(found: Findings) -> Iterator[Block]:
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
     text = f"Python {platform.python_version()}, coursekit {coursekit.__version__}, {libraries}."
     if found.study.model() is not None:
-        text += " PyMC and brms code for the same model is saved with this report. It was not run."
+        text += " The saved report comes with PyMC and brms code for its model, which was not run."
     yield Heading("Software")
     yield Paragraph(text)

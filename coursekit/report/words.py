@@ -8,6 +8,7 @@ from coursekit.core.quantity import RATIOS, Quantity
 from coursekit.validate import show, to_precision
 
 MISSING = "[Not supplied]"
+PER_UNIT = "per unit increase in"
 
 
 class Words(NamedTuple):
@@ -44,7 +45,7 @@ class Words(NamedTuple):
     @property
     def comparison(self) -> str:
         if self.predictor:
-            return f" per unit of {self.predictor}"
+            return f" {PER_UNIT} {self.predictor}"
         against = f" rather than {self.control}" if self.control else ""
         return f" with {self.treatment}{against}" if self.treatment else ""
 
@@ -63,7 +64,7 @@ class Measure(NamedTuple):
     @property
     def units_in_full(self) -> str:
         """For a heading, where no phrase says that it is a slope."""
-        return self.units + " per unit" * (" per unit of " in self.about and bool(self.units))
+        return self.units + " per unit" * (PER_UNIT in self.about and bool(self.units))
 
     def number(self, value: float, interval: tuple[float, float]) -> str:
         """A value in the reader's units, to the precision that this interval deserves."""
@@ -74,9 +75,11 @@ class Measure(NamedTuple):
                 like = min(like, 2 * max(min(value, 1 - value), like / 100))
             return to_precision(value * self.factor, like * self.factor)
         if self.quantity.kind in RATIOS and (0 < value < 1e-4 or 1e4 < value < math.inf):
-            return "under 0.0001" if value < 1 else "over 10,000"
+            return "<0.0001" if value < 1 else ">10,000"
+        # Up to 10, an interval's numbers share their decimals, though each keeps two figures.
         share = min(math.log(upper / lower) / 2, 1) if lower > 0 else 1
-        return to_precision(value, value * share) if value else "0"
+        size = min(math.sqrt(lower * upper), 9) if value < 10 and lower > 0 else value
+        return to_precision(value, min(size * share, value)) if value else "0"
 
     def with_units(self, number: str) -> str:
         return f"{number}%" if self.units == "%" else f"{number} {self.units}".strip()
@@ -90,10 +93,11 @@ class Measure(NamedTuple):
         number = show(float(f"{value * self.factor:.6g}")).replace("-", "−")
         if number in ("1", "−1") and self.units and not self.units.startswith(("per ", "%")):
             number += ".0"
-        return self.with_units(number)
+        return self._replace(units=self.units_in_full).with_units(number)
 
     def sure(self, lower: float, upper: float) -> str:
-        return f"95% sure that {self.about} is between {self.span(lower, upper, 'and')}"
+        verb = "are" if self.about.startswith("the odds of") else "is"
+        return f"95% sure that {self.about} {verb} between {self.span(lower, upper, 'and')}"
 
 
 def measure(quantity: Quantity, words: Words) -> Measure:
@@ -107,7 +111,7 @@ def measure(quantity: Quantity, words: Words) -> Measure:
             about = f"the difference in {outcome}{comparison}"
         case "slope":
             predictor = words.predictor or "the predictor"
-            about = f"the average difference in {outcome} per unit of {predictor}"
+            about = f"the average difference in {outcome} {PER_UNIT} {predictor}"
         case "mean":
             about = f"the mean of {outcome}{comparison}"
         case "correlation":
@@ -156,6 +160,12 @@ def listed(items: list[str]) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def lowered(name: str) -> str:
+    """A rival's name within a sentence."""
+    keep = name.startswith("Jeffreys") or name[1:2].isupper()
+    return name if keep else name[:1].lower() + name[1:]
 
 
 def sentence(text: str) -> str:

@@ -94,7 +94,7 @@ class Difference(Distribution):
     def _label(self) -> str:
         if self.treated == self.control:
             return f"{self.treated._label()} in each arm"
-        return f"{self.treated._label()} treated, {self.control._label()} control"
+        return f"treated arm: {self.treated._label()}; control arm: {self.control._label()}"
 
     def __repr__(self) -> str:
         return f"Difference({self.treated}, {self.control})"

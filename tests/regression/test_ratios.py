@@ -356,15 +356,31 @@ def subjects(sd, count=150):
     return pd.DataFrame({"site": site, "arm": site % 2, "y": 1 * (rng.logistic(line) > 0)})
 
 
+def test_few_nodes_suffice_when_subjects_hardly_vary():
+    table = subjects(10, count=40)
+    study = fit(table, cluster="site", cluster_sd=ck.HalfNormal(10))
+    glm, z = study.evidence().glm, middles(-8, 8, 4000)
+    point = np.array([[0.0, 1, glm.scales[-1].forward(10)]])
+    each = table.groupby("site").agg({"arm": "first", "y": "sum"}).to_numpy().T[:, :, None]
+    chance = special.expit(each[0] - 0.5 + 10 * z)
+    likelihoods = (chance ** each[1] * (1 - chance) ** (6 - each[1])) @ stats.norm.pdf(z)
+    expected = np.log(likelihoods * (z[1] - z[0])).sum()
+    assert glm.heights(point, np.zeros((1, 40)), 15)[0] == approx(expected, abs=0.01)
+
+
+def test_there_is_no_conventional_fit_if_no_subject_varies():
+    table = subjects(5).assign(y=lambda t: t.groupby("site").y.transform("first"))
+    study = fit(table, cluster="site", cluster_sd=ck.HalfNormal(5))
+    assert np.isnan(study.conventional().effect.estimate)
+    assert study.conventional().interval() == (0, np.inf)
+    assert "no conventional estimate" in " ".join(ck.justify(study).advice)
+
+
 @pytest.mark.parametrize("sd", [5, 17])
-def test_the_conventional_fit_is_right_or_left_out_when_subjects_hardly_vary(sd):
+def test_the_conventional_fit_is_right_when_subjects_hardly_vary(sd):
     table = subjects(sd)
     study = fit(table, cluster="site", cluster_sd=ck.HalfNormal(5))
     found = study.conventional()
-    if sd > 5 and np.isnan(found.effect.estimate):
-        page = ck.justify(study, threshold=1)._repr_html_()
-        assert "no conventional estimate: the outcome varies too little" in page
-        return
     patterns = table.groupby("site").agg({"arm": "first", "y": "sum"}).value_counts()
     (arm, events), z = np.array(patterns.index.tolist()).T[:, :, None], middles(-8, 8, 4000)
 

@@ -66,7 +66,7 @@ def test_the_predictors_units_do_not_matter(family, unit, origin):
 def test_the_report_and_its_code_state_a_slope(family):
     study = fit(family)
     report = ck.justify(study)
-    assert "per unit of dose" in report.plain
+    assert "per unit increase in dose" in report.plain
     assert "arm" not in report.plain + report.methods
     run = PyMC(report.pymc, study, {"intercept": 0.2, "effect": 0.3})
     exact = LAWS[family](LINE, 0.5)

@@ -103,7 +103,7 @@ def test_a_report_on_yes_no_outcomes_speaks_of_ratios_and_risks():
     risk = 100 * ratio * 52 / (248 + ratio * 52)
     assert "logistic regression of y (died)" in text and f"estimated at {ratio:.2f}" in text
     assert "and 17 in 100 with arm = 0" in text
-    assert float(re.search(r"puts the first at (\S+)", text)[1]) == approx(risk, abs=0.5)
+    assert float(re.search(r"first is estimated at (\S+)", text)[1]) == approx(risk, abs=0.5)
 
 
 def test_a_report_on_counts_gives_the_rate_and_its_exposure():
@@ -155,7 +155,7 @@ def test_rounding_does_not_hide_a_columns_range():
         sigma=ck.HalfNormal(2),
     )
     page = ck.justify(study, threshold=0).section("data")._repr_html_()
-    assert "from 10001 to 10003" in page
+    assert "from 10,001 to 10,003" in page
 
 
 def test_lost_rows_are_given_to_their_own_arm():

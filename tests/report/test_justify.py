@@ -265,6 +265,16 @@ def test_an_older_report_keeps_its_own_figures(tmp_path):
     assert after["m-pymc.old1.py"] == before["m-pymc.py"]
 
 
+def test_new_code_never_reads_an_earlier_reports_rows(tmp_path):
+    ck.justify(district()).save(tmp_path / "r.html", data=True)
+    rows = (tmp_path / "r-rows.csv").read_bytes()
+    ck.justify(district(), threshold=3).save(tmp_path / "r.html")
+    assert (tmp_path / "r-rows.csv").read_bytes() == rows
+    ck.justify(district(LEARNERS.head(100))).save(tmp_path / "r.html")
+    assert not (tmp_path / "r-rows.csv").exists()
+    assert (tmp_path / "r-rows.old1.csv").read_bytes() == rows
+
+
 def test_a_save_that_is_cut_short_changes_nothing(tmp_path, monkeypatch):
     estimated(1).save(tmp_path / "r.html")
     before, write = contents(tmp_path), Path.write_bytes

@@ -71,7 +71,7 @@ def test_a_lenient_limit_is_set_beside_the_default():
 
 def test_it_states_the_values_that_the_author_gave():
     report = ck.justify(COIN, power_at=0.95, design_prior=ck.Beta(96, 6))
-    assert status(report) == "Passed" and "28 or more cases" in report.plain
+    assert status(report) == "Passed" and "a count of 28 or more" in report.plain
     assert f"(false acceptance) is at most {stats.binom.sf(27, 30, 0.8):.1%}" in report.plain
     assert f"{stats.binom.sf(27, 30, 0.95):.0%} of passing (its power)" in report.plain
     assert f"{stats.betabinom.sf(27, 30, 96, 6):.0%} (assurance)" in report.plain

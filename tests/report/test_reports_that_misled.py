@@ -308,7 +308,7 @@ def test_a_mean_has_no_arms_and_no_null():
 def test_a_slope_is_not_a_cause():
     study = ck.Estimate(4, se=1, kind="slope")
     plain = ck.justify(study, prior=ck.Normal(0, 5), outcome="weight", predictor="age").plain
-    assert "difference in weight per unit of age" in plain and "may not be causal" in plain
+    assert "difference in weight per unit increase in age" in plain and "may not be causal" in plain
     with pytest.raises(ValueError, match="mean"):
         ck.Estimate(4, se=1, kind="maen")
 

@@ -178,7 +178,8 @@ def _approximate(prior: Distribution) -> Written:
     # The margin covers rounding, and a peak between two of the values checked.
     note = (
         f"Approximate: a fitted mixture stands in for {' and '.join(replaced)}. The largest gap "
-        f"between this prior's CDF and the report's is under {max(1.1 * gap, 1e-4):.2g}."
+        f"between this prior's CDF and the report's is under {max(1.1 * gap, 1e-4):.2g}. "
+        "It is fitted out to 1 in 10,000 in each tail, and can mislead if the data lie further out."
     )
     return Written([part for pair in pairs if (part := _named(*pair))], note=note)
 

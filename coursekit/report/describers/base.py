@@ -272,12 +272,15 @@ def absolute_risk(
     elif treated[2] > 1:
         return ""  # Near 100%, the control arm's risk cannot be held fixed.
     like = per * min(2 * (treated[2] - treated[0]) or baseline, baseline)
+    if kind == "rate ratio":  # These are not whole people, so each keeps two figures.
+        like = min(like, treated[1] or like)
     before, low, after, high = (to_precision(per * x, like) for x in (baseline, *treated))
     if seen is not None:
         return (
             f"The observed rate of {words.the_outcome} was {to_precision(per * seen, like)} "
-            f"{units} {words.treated_arm}, and {before} {units} {words.control_arm}. Taking the "
-            f"second as given, the model puts the first at {after} (95% range {low} to {high})."
+            f"{units} {words.treated_arm}, and {before} {units} {words.control_arm}. If the "
+            f"second is the true rate, the first is estimated at {after} (95% range {low} to "
+            f"{high})."
         )
     steady = " and the hazards are proportional" * (kind == "hazard ratio")
     return (

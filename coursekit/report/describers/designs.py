@@ -20,10 +20,14 @@ class PlanDescriber(Describer):
     study: Plan
     evidence = None
 
-    def plan(self, truth: Truth) -> Plan:
-        """The plan, analysed with this describer's prior. ``truth`` is where its power is found."""
+    @cached_property
+    def _plan(self) -> Plan:
         same = self.prior is self.study.prior
         return self.study if same else replace(self.study, prior=self.prior)
+
+    def plan(self, truth: Truth) -> Plan:
+        """The plan, analysed with this describer's prior. ``truth`` is where its power is found."""
+        return self._plan
 
     @property
     def method(self) -> str:
@@ -58,8 +62,7 @@ class OneArmPlanDescriber(PlanDescriber):
         )
 
     def what_passes(self, truth: Truth) -> str:
-        count = f"{self.study.boundary:,} or {self.side}"
-        return f"{count} cases of {self.words.the_outcome}"
+        return f"a count of {self.study.boundary:,} or {self.side}"
 
     def model(self) -> Summaries:
         readings = [Reading("binomial", "rate", None, self.study.trials[0])]
@@ -106,8 +109,8 @@ class TwoRatesPlanDescriber(ArmPriorsDescriber, PlanDescriber):
             int(np.abs(boundary.index - control * float(truth.baseline or 0)).argmin())
         ]
         return (
-            f"{boundary[usual]:,} or {self.side} cases of {self.words.the_outcome} among the "
-            f"{treated:,} {self.words.treated_arm}, if the other {control:,} have {usual:,}"
+            f"a count of {boundary[usual]:,} or {self.side} among the {treated:,} "
+            f"{self.words.treated_arm}, if it is {usual:,} among the other {control:,}"
         )
 
     def readings(self) -> list[Reading]:

@@ -1,6 +1,5 @@
 """What a regression tells a report."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -24,7 +23,7 @@ from coursekit.report.describers.base import (
     absolute_risk,
 )
 from coursekit.report.describers.two_arms import UNBOUNDED
-from coursekit.report.words import Measure, Words, listed, paragraph
+from coursekit.report.words import PER_UNIT, Measure, Words, listed, paragraph
 from coursekit.studies.draws import Weighted
 from coursekit.studies.regression import columns
 from coursekit.studies.regression.columns import first_rows
@@ -137,7 +136,7 @@ class RegressionDescriber(Describer):
             found += map(
                 self._covariate, [terms] if terms[0].exchangeable else [[t] for t in terms]
             )
-        alike = f"among {self.observations} that are otherwise alike"
+        alike = f"among otherwise similar {self.observations}"
         if study.family.spread == "sigma":
             sd = Measure(Quantity("mean"), f"the SD of {outcome} {alike}", units)
             found.append(unknown("sigma", "residual SD", "sd", sd))
@@ -162,7 +161,7 @@ class RegressionDescriber(Describer):
         if len(terms) > 1:
             contrast = f"between any two of the {len(terms) + 1} levels of {label}"
         elif first.level is None:
-            contrast, names = f"per unit of {label}", {first.name: label}
+            contrast, names = f"{PER_UNIT} {label}", {first.name: label}
             if len(values) == 2 and np.ptp(values) == 1:
                 contrast = f"when {label} is {show(values[1])} rather than {show(values[0])}"
         gap = f"{self.quantity.kind} for" if self.quantity.log_axis else "difference in"
@@ -384,7 +383,7 @@ class RegressionDescriber(Describer):
                     "and is used as a slope. If they are only labels, make it a category."
                 )
         if self.study.observed and self.reference() is None:
-            found.append(f"There is no conventional estimate: {self.study.conventional().method}.")
+            found.append("There is no conventional estimate, since the likelihood has no peak.")
         named = [terms[0].column for terms in self._columns] + self.study.levels
         if bare := [column for column in named if column not in self.words.labels]:
             found.append(f"Give labels= to say in words what these are: {listed(bare)}.")
@@ -408,8 +407,8 @@ def _numbers(values: Array) -> str:
     if len(np.unique(values)) <= 2:
         return _levels(np.array([show(x) for x in values]))
     mean, sd = (to_precision(x, values.std() / 3) for x in (values.mean(), values.std(ddof=1)))
-    digits = 3 - math.floor(math.log10(np.ptp(values)))
-    low, high = (show(round(x, digits)).replace("-", "−") for x in (values.min(), values.max()))
+    like = 10 if (values % 1 == 0).all() else values.std() / 3
+    low, high = (to_precision(x, like) for x in (values.min(), values.max()))
     return f"mean {mean} (SD {sd}), from {low} to {high}"
 
 

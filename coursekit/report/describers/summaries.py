@@ -35,8 +35,8 @@ class CountDescriber(Describer):
             family = "binomial"
             validate.count("trials", self.study.trials, least=1)
         return (
-            f"The count of {self.words.the_outcome}, {counted_rate(self.study, self.words)}, was "
-            f"modelled as {family}, which assumes independence and one rate throughout."
+            f"For {self.words.the_outcome}, the count was {counted_rate(self.study, self.words)}. "
+            f"It was modelled as {family}, which assumes independence and one rate throughout."
         )
 
     def model(self) -> Summaries:
@@ -133,7 +133,8 @@ class DrawsDescriber(Describer):
     def method(self) -> str:
         return (
             "Posteriors under other priors were computed by importance reweighting of the draws "
-            "(taking this prior to be independent of the model's others)"
+            "(taking this prior to be independent of the model's others), and any tipping point "
+            "by a Normal approximation"
         )
 
     def cautions(self) -> list[str]:

@@ -38,9 +38,9 @@ UNBOUNDED = (
 def _counts(treated: Count, control: Count, words: Words) -> str:
     family = "binomial" if isinstance(treated, Successes) else "Poisson"
     return (
-        f"The counts of {words.the_outcome}, {counted_rate(treated, words)} {words.treated_arm} "
-        f"and {counted_rate(control, words._replace(rows=''))} {words.control_arm}, were modelled "
-        f"as independent {family} counts"
+        f"For {words.the_outcome}, the counts were {counted_rate(treated, words)} "
+        f"{words.treated_arm} and {counted_rate(control, words._replace(rows=''))} "
+        f"{words.control_arm}. They were modelled as independent and {family}"
     )
 
 
@@ -95,7 +95,7 @@ class TwoArmsDescriber(Describer):
         if self.study.baseline is not None:
             return f"{counts}, with priors for the {self.quantity.kind} and the control arm's rate."
         if self.study.kind == "risk":
-            return f"{counts}, with a flat prior on the control arm's log risk."
+            return f"{counts}. The overall log risk was integrated out under a flat prior."
         return f"{counts}. The {self.quantity.kind}'s likelihood was conditional on their total."
 
     def in_practice(self) -> str:

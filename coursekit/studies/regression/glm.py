@@ -335,34 +335,14 @@ class GLM:
 # Each coefficient is held by a prior this wide, in log units for an SD of its predictor. It moves
 # no finite estimate, and stops an infinite one where floating point can still follow.
 RIDGE_SD = 1e4
-UNSETTLED = "the outcome varies too little within clusters for maximum likelihood to be accurate"
-
-
-def conventional(glm: GLM, start: Expansion, names: list[str]) -> Conventional:
-    """The fit with as many quadrature nodes as it needs, or NaN if no number is enough."""
-    last = None
-    for nodes in 15, 31, 63, 127:
-        fit = MaximumLikelihood(glm, start, nodes)
-        finer = fit.glm.heights(fit.peak.points, fit.peak.intercepts, min(2 * nodes + 1, 150))
-        effect = np.array([fit.logs[1], fit.ses[1]])
-        steady = last is not None and (abs(effect - last) < 0.01 * fit.ses[1]).all()
-        if steady or abs(finer - fit.peak.height)[0] < 0.002:
-            return fit.named(names)
-        last = effect
-    coefficients = dict.fromkeys(names[: glm.width], RatioEstimate(np.nan, np.nan))
-    sds = dict.fromkeys(names[glm.width :], np.nan)
-    return Conventional(UNSETTLED, coefficients, sds, fit.df, _no_limits)
-
-
-def _no_limits(confidence: float) -> tuple[float, float]:
-    return 0.0, np.inf
+NODES = 31  # for each cluster's intercept
+LARGEST_SD = 30
 
 
 class MaximumLikelihood:
     """The peak of the likelihood, with the clusters' intercepts integrated out."""
 
-    def __init__(self, glm: GLM, start: Expansion, nodes: int) -> None:
-        self.nodes = nodes  # for each cluster's intercept
+    def __init__(self, glm: GLM, start: Expansion) -> None:
         self.glm = glm.with_priors(np.zeros(glm.width), np.diag(glm.spreads / RIDGE_SD) ** 2)
         self._ends = -25 * glm.unit, 25 * glm.unit  # of the search for the effect's limits
         self.peak = self._highest(start, [])
@@ -373,16 +353,16 @@ class MaximumLikelihood:
     def _highest(self, start: Expansion, fixed: list[int]) -> Expansion:
         """The peak over the SDs, and over every coefficient that is not fixed."""
         glm, free = self.glm, self.glm.free(fixed)
-        start = glm.peaks(start.points, start.intercepts, free, self.nodes, 2e-5)
+        start = glm.peaks(start.points, start.intercepts, free, NODES, 2e-5)
 
         def at(sds: Array) -> Expansion:
             point = np.concatenate([start.points[0, : glm.width], np.abs(sds)])
-            return glm.peaks(point[None], start.intercepts, free, self.nodes, 2e-5)
+            return glm.peaks(point[None], start.intercepts, free, NODES, 2e-5)
 
         guess = start.points[0, glm.width :]
         if not guess.size:
             return start
-        tops = [scale.forward(30) for scale in glm.scales[glm.width :]]
+        tops = [scale.forward(LARGEST_SD) for scale in glm.scales[glm.width :]]
         simplex = guess + 0.5 * np.eye(len(guess) + 1, len(guess))
         best = scipy.optimize.minimize(
             lambda sds: -at(sds).height[0],
@@ -402,7 +382,7 @@ class MaximumLikelihood:
             for index, step in enumerate(steps):
                 points, *_, intercepts = self.peak.rows([0, 0])
                 points[:, index] += [-step, step]
-                before, after = glm.local(points, intercepts, glm.free([]), self.nodes).slope
+                before, after = glm.local(points, intercepts, glm.free([]), NODES).slope
                 slopes.append((before - after) / (2 * step))
             exact = (np.array(slopes) + np.array(slopes).T) / 2
             curvature = exact if np.linalg.eigvalsh(exact)[0] > 0 else curvature
@@ -414,7 +394,7 @@ class MaximumLikelihood:
         starts.points[:, 1] = effect
         starts.points[:, 0] -= (effect - self.logs[1]) * np.quantile(self.glm.design[:, 1], [0, 1])
         start = starts.rows(
-            [self.glm.heights(starts.points, starts.intercepts, self.nodes).argmax().item()]
+            [self.glm.heights(starts.points, starts.intercepts, NODES).argmax().item()]
         )
         return float(2 * (self.peak.height[0] - self._highest(start, [1]).height[0]))
 
@@ -439,10 +419,12 @@ class MaximumLikelihood:
 
     @cached_property
     def undetermined(self) -> bool:
-        """Whether the effect is infinite along with a covariate's, or could be anything.
+        """Whether the effect could be anything, or is infinite along with a covariate's.
 
-        In the first case a profile likelihood would claim far more than so few events can show.
+        In the second case a profile likelihood would claim far more than so few events can show.
         """
+        if self.glm.sizes.size and self.glm.sd(self.peak.points, -1).item() > 0.98 * LARGEST_SD:
+            return True  # The outcome hardly varies within clusters, so their SD has no peak.
         if not self.unbounded[1]:
             return False
         return self.unbounded[2:].any() or max(map(self._deviance, self._ends)) < 0.01
@@ -467,7 +449,7 @@ class MaximumLikelihood:
             method = "profile likelihood"
         if self.undetermined:
             ratios[1] = np.nan
-        ses = np.where(self.unbounded, np.inf, self.ses)
+        ses = np.where(self.unbounded | np.isnan(ratios), np.inf, self.ses)
         estimates = map(RatioEstimate, ratios.tolist(), ses.tolist())
         sds = {
             names[index]: float(glm.sd(self.peak.points, index)[0, 0])

@@ -13,7 +13,7 @@ from coursekit.core.numerical import Numerical
 from coursekit.core.quadrature import Spline, log_sum
 from coursekit.core.quantity import Quantity
 from coursekit.studies.regression.columns import Indices
-from coursekit.studies.regression.glm import GLM, Expansion, conventional
+from coursekit.studies.regression.glm import GLM, Expansion, MaximumLikelihood
 from coursekit.studies.regression.glm_slices import (
     FEWEST_NODES,
     TOO_FEW_EVENTS,
@@ -201,7 +201,7 @@ class GLMEvidence(RegressionEvidence):
 
     @cached_property
     def conventional(self) -> Conventional:
-        return conventional(self.glm, self._best, self.names)
+        return MaximumLikelihood(self.glm, self._best).named(self.names)
 
     def _tail_areas(self, prior: Distribution) -> Tails:
         spline = self._rough.covering(self._nearly_flat)

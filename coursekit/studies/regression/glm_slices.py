@@ -34,6 +34,23 @@ ROUGHNESS = 0.01  # the size allowed to the last Chebyshev term; the error is mu
 MOST_NODES = 25  # on an axis; if that is too few, the roughness is counted as an error
 
 
+class Interpolation(NamedTuple):
+    """Matrices between Chebyshev nodes and the middles of equal bins."""
+
+    to_last_term: Array
+    to_bins: Array
+    to_nearest_node: Array
+
+
+@lru_cache
+def _interpolation(count: int, bins: int) -> Interpolation:
+    nodes, middles = chebyshev.chebpts1(count), (2 * np.arange(bins) + 1) / bins - 1
+    to_series = np.linalg.inv(chebyshev.chebvander(nodes, count - 1))
+    to_bins = chebyshev.chebvander(middles, count - 1) @ to_series
+    nearest = np.abs(middles[:, None] - nodes).argmin(axis=1)
+    return Interpolation(to_series[-1], to_bins, np.eye(count)[nearest].T)
+
+
 @dataclass(frozen=True)
 class ChebyshevAxis:
     """The range over which one unknown is integrated."""
@@ -52,12 +69,9 @@ class ChebyshevAxis:
         low, high = max(low, middle - 6), min(high, middle + (2 if scale.unit else 6))
         return ChebyshevAxis(index, prior, scale, low - 1e-6, high + 1e-6)
 
-    def _placed(self, t: Array) -> Array:
-        return self.low + (self.high - self.low) * (t + 1) / 2
-
     @cached_property
     def nodes(self) -> Array:
-        return self._placed(chebyshev.chebpts1(self.count))
+        return self.low + (self.high - self.low) * (chebyshev.chebpts1(self.count) + 1) / 2
 
     @cached_property
     def edges(self) -> Array:
@@ -71,42 +85,31 @@ class ChebyshevAxis:
     def log_masses(self) -> Array:
         return log_masses(self.prior, self.scale.back(self.edges))
 
-    @cached_property
-    def to_series(self) -> Array:
-        return np.linalg.inv(chebyshev.chebvander(chebyshev.chebpts1(self.count), self.count - 1))
-
-    @cached_property
-    def to_bins(self) -> Array:
-        t = 2 * (self.middles - self.low) / (self.high - self.low) - 1
-        return chebyshev.chebvander(t, self.count - 1) @ self.to_series
-
-    @cached_property
-    def to_nearest_node(self) -> Array:
-        return np.eye(self.count)[np.abs(self.middles[:, None] - self.nodes).argmin(axis=1)].T
+    @property
+    def matrices(self) -> Interpolation:
+        return _interpolation(self.count, len(self.middles))
 
     def improved(self, shares: Array, roughness: float) -> "ChebyshevAxis":
-        """Widen it, narrow it or add nodes, given each bin's posterior share. Or keep it."""
-        below, above = (
-            _cut_off(shares, self.log_masses),
-            _cut_off(shares[::-1], self.log_masses[::-1]),
-        )
-        width, left, right = self.high - self.low, below[0] > LEFT_OUT, above[0] > LEFT_OUT
-        if left or right:
-            low = self.low - width / 2 if left else self.low
-            longest = 1.5 if self.scale.unit else np.inf
-            high = self.high + min(width / 2, longest) if right else self.high
-            return replace(self, low=max(low, 0) if self.scale.unit else low, high=high)
+        """Move it, narrow it or add nodes, given each bin's posterior share. Or keep it."""
+        below = _cut_off(shares, self.log_masses)
+        above = _cut_off(shares[::-1], self.log_masses[::-1])
         # The spare bins save refitting it at the next slice.
         spare = [
             max(int(np.append(each > LEFT_OUT / 20, True).argmax()) - 3, 0)
             for each in (below, above)
         ]
-        low, high = self.edges[spare[0]], self.edges[-1 - spare[1]]
+        low, high, width = self.edges[spare[0]], self.edges[-1 - spare[1]], self.high - self.low
+        left, right = below[0] > LEFT_OUT, above[0] > LEFT_OUT
+        if left or right:
+            more = max(high - low, width * 2 / 3) / 2
+            low = low - more if left else low
+            high = high + min(more, 1.5 if self.scale.unit else np.inf) if right else high
+            return replace(self, low=max(low, 0) if self.scale.unit else low, high=high)
         rough = roughness > ROUGHNESS
         if high - low < (0.8 if rough else 0.5) * width and width > 1e-4:
             return replace(self, low=low, high=high)
         if rough and self.count < MOST_NODES:
-            return replace(self, count=min(self.count + self.count // 3, MOST_NODES))
+            return replace(self, count=min(self.count + (2 if self.count < 13 else 4), MOST_NODES))
         return self
 
 
@@ -138,20 +141,20 @@ class TensorGrid:
 
     def __init__(self, axes: list[ChebyshevAxis], logs: Array) -> None:
         self.axes, self._logs = axes, logs.reshape([axis.count for axis in axes])
-        fine = _along([axis.to_bins for axis in axes], self._logs)
+        fine = _along([axis.matrices.to_bins for axis in axes], self._logs)
         joint = fine + reduce(np.add.outer, [axis.log_masses[1:-1] for axis in axes], np.zeros(()))
         top = joint.max()
         heights = np.exp(np.maximum(joint - top, -600))
         self.log_area = float(top + np.log(heights.sum()))
         self.bin_shares = heights / heights.sum()
-        self.node_shares = _along([axis.to_nearest_node for axis in axes], self.bin_shares)
+        self.node_shares = _along([axis.matrices.to_nearest_node for axis in axes], self.bin_shares)
 
     @cached_property
     def roughness(self) -> list[float]:
         """The size of each axis's last Chebyshev term, averaged over the other axes."""
         sizes = []
         for at, axis in enumerate(self.axes):
-            last_term = self._logs.swapaxes(at, -1) @ axis.to_series[-1]
+            last_term = self._logs.swapaxes(at, -1) @ axis.matrices.to_last_term
             shares = self.node_shares.swapaxes(at, -1).sum(axis=-1)
             sizes.append(float((np.abs(last_term) * shares).sum()))
         return sizes
@@ -288,6 +291,9 @@ def overview(glm: GLM, priors: dict[int, Distribution], nodes: int, near: Slice 
         points, intercepts = np.zeros((1, len(glm.scales))), np.zeros((1, len(glm.sizes)))
         exposure = glm.rows if glm.log_exposure is None else glm.trials @ np.exp(glm.log_exposure)
         points[0, 0] = np.log((glm.outcomes.sum() + 0.5) / exposure)
+        # One climb is cheaper than one at each node.
+        points[0, list(axes)] = [(axis.low + axis.high) / 2 for axis in axes.values()]
+        points, *_, intercepts = glm.peaks(points, intercepts, glm.free(list(priors)), nodes)
     else:
         points, *_, intercepts = near.peaks
         for old in near.grid.axes:
@@ -397,11 +403,13 @@ class SlicedLikelihood:
         """How far the posterior's quantiles could be out, in SDs, for each part of ``Effort``.
 
         For the points it is three standard errors, from the groups' disagreement. For the nodes it
-        is what doubling them changed, which has also been corrected for.
+        is what doubling them changed, which has also been corrected for. For the step it is twice
+        what a cubic spline would change.
         """
         shifts = self.curve(effort).covering(prior, power).shifts(prior, power, self.scale.back)
         sampling = 3 * shifts[:, 2:].std(axis=1, ddof=1).max() / np.sqrt(GROUPS)
-        return np.array([sampling, np.abs(shifts[:, 1]).max(), np.abs(shifts[:, 0]).max()])
+        errors = np.array([sampling, np.abs(shifts[:, 1]).max(), 2 * np.abs(shifts[:, 0]).max()])
+        return 2 * errors if self.scale.unit else errors  # An SD's own scale stretches its tail.
 
     def effort_for(self, prior: Distribution, power: float = 1) -> Effort:
         """The least effort at which this prior's posterior is accurate, or a refusal."""

@@ -41,7 +41,7 @@ class Transform(NamedTuple):
         return np.arcsinh(np.divide(x, self.unit))
 
     def back(self, z: Array) -> Array:
-        z = np.clip(z, -700, 700)
+        z = np.minimum(np.maximum(z, -700), 700)
         return np.exp(z) if self.unit is None else self.unit * np.sinh(z)
 
 
@@ -177,7 +177,6 @@ class RatioEstimate(NamedTuple):
 
     Where the likelihood has no peak, as when an arm has no events, ``se`` is infinite and the
     estimate is 0 or infinite. It is NaN for an effect whose direction the data do not show.
-    Both are NaN if the fit could not be made accurate.
     """
 
     estimate: float
@@ -189,7 +188,7 @@ class Conventional:
     """What ``Regression.conventional`` returns: the same model, fitted with no priors.
 
     Attributes:
-        method: How it was fitted, in a few words, or why it could not be.
+        method: How it was fitted, in a few words.
         coefficients (dict): Each one's ``estimate`` and ``se``, by the name that ``posterior``
             takes.
         sds: Each SD's estimate, likewise.

@@ -103,9 +103,11 @@ def check_codes(name: str, values: Array, genuine: set[str]) -> None:
 
 def check_blanks(column: pd.Series, blank: Mask, family: str, event: object) -> None:
     """Refuse an outcome whose blanks may mean "no" or "none", which it never says otherwise."""
+    if family == "normal" or not blank.any():
+        return
     name, held = column.name, {plain(cell).casefold() for cell in column[~blank].unique()}
     only_events = family == "binary" and len(held) == 1 and (held != {"0"} or event in (0, "0"))
-    if blank.any() and (only_events or (family == "count" and "1" in held and "0" not in held)):
+    if only_events or (family == "count" and "1" in held and "0" not in held):
         cells, first = f"data[{name!r}].astype(object)", plain(column[~blank].iloc[0])
         if spaces := column[blank].dropna().unique().tolist():
             cells += f".replace({spaces}, None)"
