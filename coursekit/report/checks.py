@@ -165,16 +165,20 @@ def _one_effect(found: Findings, study: RegressionDescriber) -> list[Check]:
     if (varying := heterogeneity(study.study)) is None:
         return []
     name, groups = ONE_VALUE, study.groups(study.study.levels[0])
-    back = np.exp if study.quantity.log_axis else np.asarray
-    ends = found.span(*back([varying.estimates.min(), varying.estimates.max()]))
     halves = "with a half added to each count; " if study.quantity.log_axis else ""
-    finding = (
-        f"The {len(varying.estimates)} {groups} with estimates of their own give {ends} ({halves}"
-        f"Cochran's Q, p {p_value(varying.p_value, PLAIN_DISAGREEMENT)}). The check fails below "
-        f"{PLAIN_DISAGREEMENT}."
+    estimates = (
+        f"The {len(varying.estimates)} {groups} with estimates of their own{study.adjustment}"
+    )
+    test = (
+        f"({halves}Cochran's Q, p {p_value(varying.p_value, PLAIN_DISAGREEMENT)}). The check fails "
+        f"below {PLAIN_DISAGREEMENT}."
     )
     if varying.p_value >= PLAIN_DISAGREEMENT:
-        return [Check(name, "Passed", finding)]
+        weak = "With few data in each, it can miss large differences."
+        return [Check(name, "Passed", f"{estimates} do not plainly disagree {test} {weak}")]
+    back = np.exp if study.quantity.log_axis else np.asarray
+    ends = found.span(*back([varying.estimates.min(), varying.estimates.max()]))
+    finding = f"{estimates} give {ends} {test}"
     average = varying.average.exp() if study.quantity.log_axis else varying.average
     warning = (
         f"But this assumes that {study.main.title} is the same in all the {groups}, which the data "

@@ -12,7 +12,7 @@ import matplotlib as mpl
 import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -143,7 +143,7 @@ def parameters(found: Findings) -> Figure:
         after = [found.posteriors[name] for name in unknown.parameters if name in found.posteriors]
         view = np.concatenate([_in_view(measure, focus, [prior]) for focus in after or [prior]])
         x = _axis(
-            measure,
+            measure._replace(units=unknown.units, about=""),
             ax,
             view,
             unknown.title.removeprefix("the ") + ", each contrast" * (len(after) > 1),
@@ -178,6 +178,11 @@ def predictive(study: RegressionDescriber) -> Figure:
         panels["After the data"] = study.replicates
     binary = study.study.family.name == "binary"
     caption = f"Each thin curve is the spread of {words.the_outcome} in one simulated study."
+    if counts := study.study.family.name == "count":
+        caption = (
+            f"Each thin line is one simulated study: the share of {study.observations} whose count "
+            f"of {words.the_outcome} is at most that shown."
+        )
     if binary:
         caption = f"Each bar holds 95% of the simulated rates of {words.the_outcome} in one group."
     if len(study.simulated_rows) < study.study.rows:
@@ -188,21 +193,35 @@ def predictive(study: RegressionDescriber) -> Figure:
             if binary:
                 _rates_by_group(study, draws, observed, ax)
             else:
-                _spreads(draws, observed, words.scale, ax)
+                _spreads(_cumulative if counts else _density, draws, observed, words.scale, ax)
                 units = f" ({words.units})" if words.units and not study.quantity.log_axis else ""
-                ax.set(xlabel=_label(words.the_outcome + units, 28), yticks=[], ylabel="")
+                ax.set(xlabel=_label(words.the_outcome + units, 28), yticks=[])
+                if counts:
+                    ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
+                    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
             ax.set_title(title, fontsize="medium")
 
     return Figure(png(draw, 3.1, 1, len(panels)), f"What the model predicts. {caption}")
 
 
-def _spreads(
-    draws: Array, observed: Array | None, scale: tuple[float, float] | None, ax: Axes
-) -> None:
-    def curve(values: Array) -> tuple[Array, Array]:
-        """A spike, if every outcome is the same."""
-        return smooth(values) if np.ptp(values) else (values[[0, 0]], np.arange(2.0))
+def _density(values: Array) -> tuple[Array, Array]:
+    """A spike, if every outcome is the same."""
+    return smooth(values) if np.ptp(values) else (values[[0, 0]], np.arange(2.0))
 
+
+def _cumulative(counts: Array) -> tuple[Array, Array]:
+    """Steps, which unlike a smooth curve show the share of zeros."""
+    values, repeats = np.unique(counts, return_counts=True)
+    return values.repeat(2), np.r_[0, repeats.cumsum().repeat(2)[:-1]] / len(counts)
+
+
+def _spreads(
+    curve: Callable[[Array], tuple[Array, Array]],
+    draws: Array,
+    observed: Array | None,
+    scale: tuple[float, float] | None,
+    ax: Axes,
+) -> None:
     for index, simulated in enumerate(draws[:30]):
         label = None if index else "Simulated"
         ax.plot(*curve(simulated), color=look("prior")["color"], linewidth=0.7, label=label)

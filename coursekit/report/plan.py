@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from coursekit.core.priors import as_distribution
-from coursekit.report import figures
+from coursekit.report import figures, worth
 from coursekit.report.checks import Check
 from coursekit.report.findings import Findings, Result
 from coursekit.report.formats import Block, Heading, Table
 from coursekit.report.protocol import USUAL_POWER, Protocol
-from coursekit.report.words import MISSING, capitalised, lowered, paragraph, percent, stated
+from coursekit.report.words import MISSING, capitalised, listed, lowered, paragraph, percent, stated
 from coursekit.studies.designs.plan import DesignPrior, Plan, Worst
 from coursekit.studies.risk_difference import ARMS
 from coursekit.validate import Unanswerable
@@ -62,9 +62,12 @@ def design_prior(given: DesignPrior) -> str:
 def summary(found: Findings, protocol: Protocol) -> list[str]:
     """For a funder: what is planned, what passing means, and whether the study is big enough."""
     study, plan = protocol.study, protocol.plan
-    asked = (
-        f"{study.outline()} The study passes if its data leave a chance of more than "
-        f"{stated(plan.certainty)} that {study.measure.about} is {found.beyond()}."
+    borrowers = listed([unknown.title for unknown in worth.borrowers(study)])
+    asked = paragraph(
+        study.outline(),
+        f"The prior for {borrowers} borrows from earlier data." if borrowers else "",
+        f"The study passes if it leaves a chance of more than {stated(plan.certainty)} that "
+        f"{study.measure.about} is {found.beyond()}.",
     )
     if _foregone(plan):
         why = "every possible result passes" if plan.can_pass else "no possible result is enough"
@@ -94,7 +97,7 @@ def _power(found: Findings, protocol: Protocol) -> str:
             )
     if (sceptic := found.sceptic) and sceptic is not found.main:
         convinced = percent(protocol.under(sceptic.study).power)
-        text += f" {found.sceptic_in_words} The power to convince them is {convinced}."
+        text += f" It has a chance of {convinced} of convincing {found.sceptic_in_words}."
     return text
 
 
@@ -119,8 +122,11 @@ def _false_acceptance(protocol: Protocol) -> str:
 
 def _other_priors(found: Findings, protocol: Protocol) -> str:
     """Those of the priors tried under which false acceptance would fail a check that it passes."""
+    if protocol.main.worst.chance > protocol.limit:
+        return ""
     over = []
-    for result in found.results[1:] if protocol.main.worst.chance <= protocol.limit else []:
+    # An enthusiast's is high by design, and nobody proposes to decide by it.
+    for result in (each for each in found.results if each.name not in found.opposition):
         with suppress(Unanswerable):
             if (chance := protocol.under(result.study).worst.chance) > protocol.limit:
                 over.append(f"{lowered(result.name)} ({percent(chance, near=protocol.limit)})")

@@ -5,7 +5,7 @@ import math
 import coursekit
 from coursekit.report import plan, rivals, worth
 from coursekit.report.checks import AGREEMENT, ONE_VALUE, Check
-from coursekit.report.describers.base import Unknown
+from coursekit.report.describers.base import InPractice, Unknown
 from coursekit.report.findings import Findings, Result
 from coursekit.report.request import Rule
 from coursekit.report.words import (
@@ -58,12 +58,12 @@ def plain(found: Findings, checks: list[Check]) -> str:
 
 def _finding(found: Findings) -> list[str]:
     study, main, rule = found.study, found.main, found.rule
-    practice = "" if study.silent else study.in_practice()
-    about = capitalised(study.main.title if practice else study.measure.about)
+    practice = InPractice() if study.silent else study.in_practice()
+    about = capitalised(study.main.title if practice.opening else study.measure.about)
     units = f" (units {MISSING})" if _lacks_units(found) else ""
     lower, upper = found.number(main.interval[0]), found.amount(main.interval[1])
     parts = [
-        SILENT if study.silent else practice,
+        SILENT if study.silent else practice.opening,
         f"{about}{study.adjustment} is estimated at {found.amount(main.median)}{units}, with a 95% "
         f"chance of lying between {lower} and {upper}"
         f"{'; 1 would mean no difference' if study.quantity.no_effect == 1 else ''}.",
@@ -72,10 +72,13 @@ def _finding(found: Findings) -> list[str]:
     low, high = study.belief.interval(0.5)
     alone = found.reference.estimate if found.reference else main.median
     if not low <= alone <= high and not (study.quantity.log_axis and alone in (0, math.inf)):
-        parts.append(f"With no priors the estimate would be {found.amount(alone)}.")
+        parts.append(
+            f"With no priors {study.main.title} would be estimated at {found.amount(alone)}."
+        )
+    parts.insert(2, practice.illustration)
     if rule is None:
         return parts
-    it = study.main.title if len(parts) > 2 else "it"
+    it = study.main.title if any(parts[2:]) else "it"
     verdict = "clears" if rule.meets(main.chance) else "falls short of"
     parts.append(
         f"The chance that {it} is {found.beyond()} is {rule.percent(main.chance)}, which "
@@ -174,7 +177,7 @@ def _other_priors(found: Findings) -> list[str]:
             f"{measure.with_units(reach)}"
         )
         if (moved, reach) == (found.number(main.median), found.span(*main.interval)):
-            told = "the estimate is the same to this precision, and no 95% interval reaches further"
+            told = "the estimate is the same and no 95% interval is wider, to this precision"
         parts = [f"Under {tried} tried, {told}."]
     elif dissenters := found.dissenters:
         which = "; ".join(f"{lowered(r.name)} ({rule.percent(r.chance)})" for r in dissenters)
@@ -188,7 +191,7 @@ def _other_priors(found: Findings) -> list[str]:
         parts = [f"{decision} is the same under {tried} tried."]
     if rule and (sceptic := found.sceptic) and not _other_way(found, rule):
         verb = "would convince" if rule.meets(sceptic.chance) else "would not convince"
-        parts.append(f"{found.sceptic_in_words} The study {verb} them.")
+        parts.append(f"The study {verb} {found.sceptic_in_words}.")
     if found.refusals:
         names = "; ".join(lowered(refusal.name) for refusal in found.refusals)
         parts.append(f"These could not be worked out, and might give another answer: {names}.")
@@ -246,9 +249,11 @@ def methods(found: Findings, checks: list[Check]) -> str:
     decision = ""
     if rule:
         once = ", at a single final analysis" if found.protocol else ""
+        # Which arm is compared with which must be said once.
+        what = study.main.title if study.measure.about in study.describe() else study.measure.about
         decision = (
-            f"The claim that {study.main.title} is {found.beyond()} is accepted if its posterior "
-            f"probability exceeds {rule.criterion}{once}."
+            f"The claim that {what} is {found.beyond()} is accepted if its posterior probability "
+            f"exceeds {rule.criterion}{once}."
         )
     if found.protocol and (design := found.protocol.aims.design_prior) is not None:
         decision += f" The design prior for assurance was {plan.design_prior(design)}."
@@ -307,7 +312,7 @@ def _sensitivity_methods(found: Findings) -> str:
     if found.sceptic:
         text += ", with a sceptic and an enthusiast as in Spiegelhalter, Freedman and Parmar (1994)"
     if _what_tips(found):
-        text += ", and by a tipping-point analysis (Matthews 2001; Held 2019)"
+        text += ", and by finding a prior that tips the result (adapting Matthews 2001; Held 2019)"
     return f"{text}."
 
 

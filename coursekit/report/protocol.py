@@ -150,7 +150,12 @@ class Protocol:
         assert isinstance(study, PlanDescriber)
         plan = study.plan(self.truth)
         power = float(plan.pass_probability(self.truth))
-        return ErrorRates(plan, plan.worst(self.baselines), power)
+        if type(plan) is type(self.plan) or self.baselines is None:
+            return ErrorRates(plan, plan.worst(self.baselines), power)
+        # A Normal approximation holds at one control rate, so each rate has its own.
+        truths = (Truth(np.array(plan.threshold), x) for x in np.linspace(*self.baselines, 21))
+        worsts = (study.plan(truth).worst(None) for truth in truths)
+        return ErrorRates(plan, max(worsts, key=lambda worst: worst.chance), power)
 
     @cached_property
     def main(self) -> ErrorRates:

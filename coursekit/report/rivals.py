@@ -109,7 +109,7 @@ def for_the_rest(study: Describer) -> Iterator[Rival]:
         if unknown.role == "baseline":
             yield Rival(f"No prior for {unknown.title}", "", {name: None})
         for change, label, prior in _reweighted(unknown.prior):
-            whose = f" ({unknown.title})" if len(study.unknowns) > 1 else ""
+            whose = f", for {unknown.title}" if len(study.unknowns) > 1 else ""
             yield Rival(f"{change}{whose}", label, {name: prior})
         for change, factor in WIDTHS.items():
             if unknown.role == "sd" or (unknown.role == "intercept" and factor > 1):

@@ -103,7 +103,7 @@ def _parameters(found: Findings) -> Table:
             else "n/a"
         )
         p += ", for all levels together" * (len(unknown.parameters) > 1)
-        units = f" ({unknown.measure.units_in_full})" if unknown.measure.units else ""
+        units = f" ({unknown.units})" if unknown.units else ""
         for name, title in unknown.parameters.items():
             rows.append(
                 [

@@ -36,12 +36,15 @@ for box in boxes:
     assert figure.value == first
 """
 SAVE_A_REPORT = """
+import warnings
 from pathlib import Path
 
 import coursekit as ck
 
 ck.load("sleep_restriction").assign(town="Málaga").to_csv("mine.csv", encoding="cp1252")
-table = ck.read_table("mine.csv")
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "mine.csv does not record its encoding")
+    table = ck.read_table("mine.csv")
 assert set(table["town"]) == {"Málaga"}
 study = ck.Regression(
     table, outcome="reaction", predictor="nights",

@@ -103,7 +103,7 @@ def test_a_report_on_yes_no_outcomes_speaks_of_ratios_and_risks():
     risk = 100 * ratio * 52 / (248 + ratio * 52)
     assert "logistic regression of y (died)" in text and f"estimated at {ratio:.2f}" in text
     assert "and 17 in 100 with arm = 0" in text
-    assert float(re.search(r"first is estimated at (\S+)", text)[1]) == approx(risk, abs=0.5)
+    assert float(re.search(r"in 100 into (\S+)", text)[1]) == approx(risk, abs=0.5)
 
 
 def test_a_report_on_counts_gives_the_rate_and_its_exposure():

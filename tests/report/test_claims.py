@@ -243,6 +243,7 @@ KINDS = {
 def test_no_repr_and_no_long_number_reaches_the_prose(kind):
     study, prior, threshold = KINDS[kind]
     text = words(ck.justify(study, prior=prior, threshold=threshold, units="on the log scale"))
+    text = re.sub(r"doi:\S+", "doi", text)
     assert not re.findall(
         r"\d{8}|Distribution\(|Mixture\(|Discrete\(|np\.|\bnan\b|\binf\b|in on |  ", text
     )

@@ -156,3 +156,33 @@ def test_the_rule_may_be_repeated_and_the_guard_applies():
 def test_bad_input_is_named(study, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ck.justify(study, **options)
+
+
+def test_a_rival_for_the_difference_has_its_worst_false_acceptance_over_the_range():
+    design = ck.Design(
+        ck.Beta(1, 1), trials={"treated": 300, "control": 200}, threshold=0, certainty=0.975
+    )
+    aims = {"power_at": {"treated": 0.28, "control": 0.17}, "baselines": (0.1, 0.3)}
+    found = ck.justify(design, **aims)._found
+    rate, sd = np.linspace(0.1, 0.3, 101), 0.11 / stats.norm.ppf(0.95)
+    se = np.sqrt(rate * (1 - rate) * (1 / 300 + 1 / 200))
+    for result, centre in zip(found.results[1:3], (0, 0.11), strict=True):
+        needed = stats.norm.ppf(0.975) * np.hypot(1, se / sd) - centre * se / sd**2
+        worst = found.protocol.under(result.study).worst.chance
+        assert worst == pytest.approx(stats.norm.sf(needed).max(), abs=2e-4)
+
+
+def test_the_summary_names_borrowing_and_any_prior_that_breaks_the_limit():
+    def summary(limit):
+        control = ck.power_prior(ck.Beta(1, 1), ck.Successes(30, 150), weight=0.2)
+        priors = {"treated": ck.Beta(1, 1), "control": control}
+        trials = {"treated": 100, "control": 100}
+        design = ck.Design(priors, trials=trials, threshold=0, certainty=0.975)
+        return ck.justify(design, baselines=(0.15, 0.3), false_acceptance=limit).plain
+
+    assert "The prior for the control arm's rate borrows from earlier data." in summary(0.08)
+    assert (
+        "limit of 8% under other priors that were tried: earlier data at a weight of 0.6"
+        in summary(0.08)
+    )
+    assert "would exceed" not in summary(0.5)

@@ -48,7 +48,7 @@ def test_a_weak_study_does_not_convince_the_usual_sceptic():
     for name, centre in {"Sceptic": 0, "Enthusiast": np.log(0.5)}.items():
         exact = conjugate(centre, np.log(2) / Z, np.log(0.1), np.log(5) / 1.959964)
         assert chances(report)[name] == approx(exact.cdf(0), abs=0.001)
-    assert "sceptic (90%)" in report.plain and "would not convince them" in report.plain
+    assert "sceptic (90%)" in report.plain and "would not convince a sceptic" in report.plain
     assert "5% chance to a value of 0.5 or less" in report.plain
 
 
@@ -56,7 +56,7 @@ def test_the_sceptic_of_non_inferiority_expects_the_margin():
     rule = {"threshold": -2, "non_inferiority": True, "hoped_for": 0}
     report = ck.justify(ck.Estimate(0.5, se=1), prior=ck.Normal(0, 5), **rule)
     assert chances(report)["Sceptic"] == approx(conjugate(-2, 2 / Z, 0.5, 1).sf(-2), abs=0.001)
-    assert "A sceptic expects −2" in report.plain and "does not show a benefit" in report.plain
+    assert "a sceptic who expects −2" in report.plain and "does not show a benefit" in report.plain
 
 
 def test_the_sceptic_of_two_rates_has_a_prior_on_their_difference():
@@ -362,7 +362,7 @@ def test_a_count_of_nothing_but_zeros_can_be_drawn():
 def test_a_covariates_prior_can_borrow():
     old = ck.power_prior(ck.Normal(0, 10), ck.Estimate(-1, se=1), weight=0.5)
     report = ck.justify(linear(six_sites(), covariates={"site": old}), threshold=0)
-    assert "Earlier data at a weight of 1 (site)" in words(report)
+    assert "Earlier data at a weight of 1, for site" in words(report)
 
 
 def test_draws_that_cannot_test_the_borrowing_say_so():

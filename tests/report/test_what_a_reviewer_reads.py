@@ -22,10 +22,8 @@ def whole(report):
 def risks(report):
     """The chance without treatment, with it, and the second's limits."""
     plain = report.plain
-    without = re.search(r"(?:and|if it is) (\S+) in 100 ", plain)
-    with_it = re.search(
-        r"(?:first is estimated at|is about) (\S+) .*?range (\S+) to (\S+)\)", plain
-    )
+    without = re.search(r"(?:turn a rate of|if it is) (\S+) in 100 ", plain)
+    with_it = re.search(r"(?:in 100 into|is about) (\S+) .*?range (\S+) to (\S+)\)", plain)
     return [float(number) for number in (without[1], *with_it.groups())]
 
 

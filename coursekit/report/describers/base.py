@@ -14,7 +14,7 @@ from coursekit.core.evidence import Evidence, two_sided
 from coursekit.core.likelihoods import Events, Successes
 from coursekit.core.quantity import Quantity
 from coursekit.report.code import Summaries
-from coursekit.report.words import Measure, Words, capitalised, measure
+from coursekit.report.words import PER_UNIT, Measure, Words, capitalised, measure
 from coursekit.studies.regression.regression import Regression
 from coursekit.validate import Array, show, to_precision
 
@@ -36,6 +36,13 @@ class Unknown(NamedTuple):
     @property
     def name(self) -> str:
         return next(iter(self.parameters))
+
+    @property
+    def units(self) -> str:
+        """For a heading. A covariate's name does not say that its parameter is a ratio."""
+        if self.role == "covariate" and self.measure.quantity.log_axis:
+            return self.measure.quantity.kind + " per unit" * (PER_UNIT in self.measure.about)
+        return self.measure.units_in_full
 
 
 class Conflict(NamedTuple):
@@ -70,6 +77,13 @@ class Unit(NamedTuple):
     sd: float
     in_study: float  # how many the study has, or 0 if that is not known
     name: str  # blank if the whole study is the unit
+
+
+class InPractice(NamedTuple):
+    """The finding in people, if the quantity is not in their terms."""
+
+    opening: str = ""
+    illustration: str = ""  # follows the quantity's estimate
 
 
 def centre_and_spread(belief: Distribution, quantity: Quantity) -> tuple[float, float]:
@@ -228,9 +242,8 @@ class Describer:
         """What the estimate is adjusted for, as a clause."""
         return ""
 
-    def in_practice(self) -> str:
-        """The finding in people, if the quantity is not in their terms."""
-        return ""
+    def in_practice(self) -> InPractice:
+        return InPractice()
 
     def variables(self) -> list[list[str]]:
         """A table of what was analysed, its header first, if the study came as a table."""
@@ -252,11 +265,11 @@ def counted_rate(count: Successes | Events, words: Words) -> str:
 
 
 def absolute_risk(
-    study: Describer, baseline: float, seen: float | None = None, spread: float = 0
-) -> str:
+    study: Describer, baseline: float, seen: tuple[float, float] | None = None, spread: float = 0
+) -> InPractice:
     """A ratio, as the treated arm's risk or rate if the control arm's is ``baseline``.
 
-    ``seen`` is the treated arm's observed one, if ``baseline`` was observed too. ``spread`` is the
+    ``seen`` is each arm's observed one, if ``baseline`` comes from the same data. ``spread`` is the
     SD of the log odds within an arm, if an odds ratio compares only those who are alike.
     """
     words, kind, ratios = study.words, study.quantity.kind, study.belief.ppf([0.025, 0.5, 0.975])
@@ -267,23 +280,24 @@ def absolute_risk(
         treated = 1 - (1 - baseline) ** ratios
     per = 10 ** max(2, -math.floor(math.log10(baseline)))
     noun, units = "chance", f"in {per:,}"
-    if kind == "rate ratio":
-        per, noun, units = 1, "rate", words.units or "per unit of exposure"
-    elif treated[2] > 1:
-        return ""  # Near 100%, the control arm's risk cannot be held fixed.
-    like = per * min(2 * (treated[2] - treated[0]) or baseline, baseline)
+    like = min(2 * (treated[2] - treated[0]) or baseline, baseline)
     if kind == "rate ratio":  # These are not whole people, so each keeps two figures.
+        per, noun, units = 1, "rate", words.units or "per unit of exposure"
         like = min(like, treated[1] or like)
-    before, low, after, high = (to_precision(per * x, like) for x in (baseline, *treated))
-    if seen is not None:
-        return (
-            f"The observed rate of {words.the_outcome} was {to_precision(per * seen, like)} "
-            f"{units} {words.treated_arm}, and {before} {units} {words.control_arm}. If the "
-            f"second is the true rate, the first is estimated at {after} (95% range {low} to "
-            f"{high})."
+    elif treated[2] > 1:
+        return InPractice()  # Near 100%, the control arm's risk cannot be held fixed.
+    values = baseline, *treated, *(seen or ())
+    before, low, after, high, *observed = (to_precision(per * x, per * like) for x in values)
+    if observed:
+        # The ratio was not estimated with the baseline fixed, so this is no estimate of the arm's.
+        return InPractice(
+            f"The observed rate of {words.the_outcome} was {observed[0]} {units} "
+            f"{words.treated_arm}, and {observed[1]} {units} {words.control_arm}.",
+            f"For illustration, this {kind} would turn a rate of {before} {units} into {after} "
+            f"(95% range {low} to {high}).",
         )
     steady = " and the hazards are proportional" * (kind == "hazard ratio")
-    return (
+    return InPractice(
         f"The {noun} of {words.the_outcome} is about {after} {units} {words.treated_arm} (95% "
         f"range {low} to {high}), if it is {before} {units} {words.control_arm}{steady}."
     )

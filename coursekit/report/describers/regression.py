@@ -16,6 +16,7 @@ from coursekit.report.describers.base import (
     Conflict,
     Describer,
     Impossible,
+    InPractice,
     Reference,
     Role,
     Unit,
@@ -306,28 +307,28 @@ class RegressionDescriber(Describer):
     def method(self) -> str:
         return "Posteriors were computed by numerical integration"
 
-    def in_practice(self) -> str:
+    def in_practice(self) -> InPractice:
         study, outcomes = self.study, self.study.sample.outcomes
         if outcomes is None or not self.quantity.log_axis or self.words.predictor:
-            return ""
+            return InPractice()
         control = study.sample.predictors[:, 0] == 0
         exposures = np.exp(study.log_exposures)
         baseline, seen = (outcomes[arm].sum() / exposures[arm].sum() for arm in (control, ~control))
         if baseline == 0 or (baseline == 1 and study.family.name == "binary"):
-            return ""
+            return InPractice()
         spread = 0.0
         if study.family.name == "binary":  # The more its rows differ, the less an arm's risk moves.
             try:
                 slopes, sds = cast(GLMEvidence, self.evidence).slopes_and_sds(self.prior)
             except Unanswerable:
-                return ""
+                return InPractice()
             spread = np.sqrt(np.var(study.sample.predictors[:, 1:] @ slopes) + sds @ sds)
-        return absolute_risk(self, baseline, seen, spread)
+        return absolute_risk(self, baseline, (seen, baseline), spread)
 
     def variables(self) -> list[list[str]]:
         study, sample, words = self.study, self.study.sample, self.words
         x = sample.predictors[:, 0]
-        arms = {"All rows": np.full(len(x), True)}
+        arms = {"All": np.full(len(x), True)}
         if not words.predictor:
             arms = {words.treatment: x == 1, words.control: x == 0}
 

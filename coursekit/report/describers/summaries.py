@@ -9,6 +9,7 @@ from coursekit.core.quantity import Quantity
 from coursekit.report.code import Reading, Summaries
 from coursekit.report.describers.base import (
     Describer,
+    InPractice,
     Reference,
     absolute_risk,
     centre_and_spread,
@@ -85,8 +86,8 @@ class RatioDescriber(Describer):
             f"implies ({self.study._logarithm.se:.3g})."
         )
 
-    def in_practice(self) -> str:
-        return absolute_risk(self, self.study.baseline) if self.study.baseline else ""
+    def in_practice(self) -> InPractice:
+        return absolute_risk(self, self.study.baseline) if self.study.baseline else InPractice()
 
     def cautions(self) -> list[str]:
         most = 1 / (self.study.baseline or 1)
@@ -133,7 +134,7 @@ class DrawsDescriber(Describer):
     def method(self) -> str:
         return (
             "Posteriors under other priors were computed by importance reweighting of the draws "
-            "(taking this prior to be independent of the model's others), and any tipping point "
+            "(taking this prior to be independent of the model's others), and a tipping point "
             "by a Normal approximation"
         )
 

@@ -16,6 +16,7 @@ from coursekit.report.code import Reading, Summaries
 from coursekit.report.describers.base import (
     Conflict,
     Describer,
+    InPractice,
     Reference,
     Unit,
     Unknown,
@@ -98,16 +99,14 @@ class TwoArmsDescriber(Describer):
             return f"{counts}. The overall log risk was integrated out under a flat prior."
         return f"{counts}. The {self.quantity.kind}'s likelihood was conditional on their total."
 
-    def in_practice(self) -> str:
+    def in_practice(self) -> InPractice:
+        sizes = size(self.study.treated), size(self.study.control)
+        treated, control = self.table.cells[:, 0] / sizes
         if self.study.baseline is not None:
-            return absolute_risk(self, max(self._baseline.median(), 1e-12))
+            return absolute_risk(self, max(self._baseline.median(), 1e-12), (treated, control))
         if not self.table.cells[1].all():
-            return ""
-        seen, baseline = self.table.cells[:, 0] / [
-            size(self.study.treated),
-            size(self.study.control),
-        ]
-        return absolute_risk(self, baseline, seen)
+            return InPractice()
+        return absolute_risk(self, control, (treated, control))
 
     def cautions(self) -> list[str]:
         bounded = self.table.cells.all() or (
@@ -217,12 +216,12 @@ class SeparateArmsDescriber(DifferenceDescriber, ArmPriorsDescriber):
     def describe(self) -> str:
         return f"{_counts(*self.counts, self.words)}, with a separate prior for each arm's rate."
 
-    def in_practice(self) -> str:
+    def in_practice(self) -> InPractice:
         words, like = self.words, 200 * self.belief.std()
         treated, control = (
             to_precision(100 * arm.median(), like) for arm in self.posteriors().values()
         )
-        return (
+        return InPractice(
             f"The chance of {words.the_outcome} is about {treated} in 100 {words.treated_arm}, and "
             f"{control} in 100 {words.control_arm}."
         )
