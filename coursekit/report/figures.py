@@ -14,7 +14,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
-from PIL import Image
 
 from coursekit.core.distribution import Distribution
 from coursekit.notebook.plots import plot_density, smooth, use_ratio_axis
@@ -40,14 +39,7 @@ def png(draw: Callable[..., None], height: float, rows: int = 1, columns: int = 
             # The caption carries any script that matplotlib's font lacks.
             warnings.filterwarnings("ignore", "Glyph")
             figure.savefig(file := BytesIO(), format="png", dpi=140, facecolor="white")
-    # These figures have few colours, and a palette makes them a third of the size.
-    image = Image.open(file).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
-    palette = image.getpalette() or []
-    corner = 3 * int(np.asarray(image)[0, 0])
-    palette[corner : corner + 3] = 255, 255, 255  # Averaging had left the paper slightly grey.
-    image.putpalette(palette)
-    image.save(small := BytesIO(), "png")
-    return small.getvalue()
+    return file.getvalue()
 
 
 def _label(text: str, width: int) -> str:
@@ -185,6 +177,8 @@ def predictive(study: RegressionDescriber) -> Figure:
         )
     if binary:
         caption = f"Each bar holds 95% of the simulated rates of {words.the_outcome} in one group."
+    else:
+        caption += " The most extreme values may lie beyond the axes."
     if len(study.simulated_rows) < study.study.rows:
         caption += f" The figure uses {len(study.simulated_rows)} of the rows, drawn at random."
 

@@ -128,10 +128,10 @@ class Findings:
         null, hoped_for = map(self.study.measure.exactly, self.hope)
         expected = "no effect" if self.hope[0] == self.study.quantity.no_effect else null
         side = "more" if self.hope[1] > self.hope[0] else "less"
-        arms = ", knows nothing of either arm's rate" * isinstance(self.study.prior, Difference)
+        arms = ", says nothing of either arm's rate," * isinstance(self.study.prior, Difference)
         tail = self.opposition["Sceptic"].sf(self.hope[1])  # It is 5%, unless a bound cuts it off.
         doubt = f"gives a {min(tail, 1 - tail):.0%} chance to a value of {hoped_for} or {side}"
-        return f"a sceptic who expects {expected}{arms}, and {doubt}"
+        return f"a sceptic whose prior is centred on {expected}{arms} and {doubt}"
 
     @property
     def dissenters(self) -> list[Result]:

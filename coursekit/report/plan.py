@@ -87,17 +87,17 @@ def _power(found: Findings, protocol: Protocol) -> str:
         return f"{text} That value is only an example. The one that it should detect: {MISSING}."
     enough = "big enough" if power >= USUAL_POWER else "too small"
     text += f" By the usual standard of {USUAL_POWER:.0%}, it is {enough} to detect that."
+    if (sceptic := found.sceptic) and sceptic is not found.main:
+        convinced = percent(protocol.under(sceptic.study).power)
+        text += f" It then has a chance of about {convinced} to convince {found.sceptic_in_words}."
     if protocol.aims.baselines is not None:
         rates = np.linspace(*protocol.aims.baselines, 21)
         rates, powers = protocol.drifted(float(protocol.truth.value), rates)
         if rates.size and powers.min() < power - 0.05:
             text += (
-                f" For the same difference, the power falls to {percent(powers.min())} at a "
+                f" For the same difference, its power falls to {percent(powers.min())} at a "
                 f"control rate of {percent(rates[powers.argmin()])}."
             )
-    if (sceptic := found.sceptic) and sceptic is not found.main:
-        convinced = percent(protocol.under(sceptic.study).power)
-        text += f" It has a chance of {convinced} of convincing {found.sceptic_in_words}."
     return text
 
 
@@ -125,11 +125,11 @@ def _other_priors(found: Findings, protocol: Protocol) -> str:
     if protocol.main.worst.chance > protocol.limit:
         return ""
     over = []
-    # An enthusiast's is high by design, and nobody proposes to decide by it.
-    for result in (each for each in found.results if each.name not in found.opposition):
+    for result in found.results:
+        name = result.name + ", centred on the hoped-for value" * (result.name == "Enthusiast")
         with suppress(Unanswerable):
             if (chance := protocol.under(result.study).worst.chance) > protocol.limit:
-                over.append(f"{lowered(result.name)} ({percent(chance, near=protocol.limit)})")
+                over.append(f"{lowered(name)} ({percent(chance, near=protocol.limit)})")
     limit = f"False acceptance would exceed the limit of {stated(protocol.limit)}"
     return f"{limit} under other priors that were tried: {'; '.join(over)}." if over else ""
 
@@ -212,8 +212,8 @@ def _boundary_table(protocol: Protocol) -> Table:
     def passing(mark: int) -> str:
         if pd.isna(mark):
             return "None passes"
-        anything = mark == (0 if study.side == "more" else treated)
-        return "Any number" if anything else f"{mark:,} or {study.side}"
+        anything = mark == (0 if plan.side == "more" else treated)
+        return "Any number" if anything else f"{mark:,} or {plan.side}"
 
     rows = [[f"{count:,}", passing(mark)] for count, mark in boundary[counts].items()]
     words = study.words

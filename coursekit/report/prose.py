@@ -263,10 +263,10 @@ def methods(found: Findings, checks: list[Check]) -> str:
         priors,
         _notation(priors),
         _timing(found),
-        _revisions(account.revisions),
+        sentence(f"Revisions: {account.revisions}") if account.revisions else "",
         decision,
         "Estimates are posterior medians, with equal-tailed 95% intervals." * found.observed,
-        "Priors were compared with the data by prior predictive p-values (Box 1980)."
+        "Priors were checked by two-sided prior predictive p-values (after Box 1980)."
         * (_status(checks, AGREEMENT) in ("Passed", "Failed")),
         f"These checks failed: {listed(failed)}." if failed else "",
         "Clusters' own estimates were pooled by DerSimonian and Laird's method, with Hartung and "
@@ -287,12 +287,6 @@ def _timing(found: Findings) -> str:
     they = "The priors were" if len(found.study.unknowns) > 1 else "The prior was"
     outcomes = "the outcomes" if found.observed or chosen == "after" else "any outcomes"
     return f"{they} chosen {chosen} {outcomes} were seen."
-
-
-def _revisions(text: str) -> str:
-    if text.casefold().rstrip(".") == "none":
-        return "No prior was revised."
-    return sentence(f"Revisions: {text}") if text else ""
 
 
 def _notation(priors: str) -> str:

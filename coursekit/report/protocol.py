@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy
+from scipy.special import ndtri
 
 from coursekit import validate
 from coursekit.report.describers.base import Describer
@@ -123,20 +123,14 @@ class Protocol:
         return np.unique(np.array(rates).round(6))
 
     @cached_property
-    def usual_lead(self) -> float | None:
-        """Where the power reaches the usual figure, if it does."""
-
-        def excess(lead: float) -> float:
-            return float(self.chances(self.values(np.array(lead)))) - USUAL_POWER
-
-        return scipy.optimize.brentq(excess, 0, 100) if excess(0) < 0 < excess(100) else None
-
-    @cached_property
     def truth(self) -> Truth:
         """Where the power is worked out."""
         if self._power_at is not None:
             return self._power_at
-        value = float(self.values(np.array(self.usual_lead or 3.0)))
+        lead = ndtri(self.plan.certainty) + ndtri(
+            USUAL_POWER
+        )  # the usual power, if priors are weak
+        value = float(self.values(np.array(max(lead, 1))))
         gap = abs(value - self.plan.threshold) or 1
         short = round(value, 1 - math.floor(math.log10(gap)))
         # Rounding must not make it a value that the quantity cannot take.

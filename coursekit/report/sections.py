@@ -124,9 +124,7 @@ def checks(found: Findings, done: list[Check]) -> Iterator[Block]:
     if done:
         yield Heading("Checks")
         rows = [[check.name, check.status, check.finding] for check in done]
-        yield Table(
-            "The checks. Their limits are conventions.", ["Check", "Status", "Finding"], rows
-        )
+        yield Table("The checks.", ["Check", "Status", "Finding"], rows)
     if isinstance(found.study, RegressionDescriber):
         yield figures.predictive(found.study)
 
@@ -196,6 +194,8 @@ def code(found: Findings) -> Iterator[Block]:
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
     text = f"Python {platform.python_version()}, coursekit {coursekit.__version__}, {libraries}."
     if found.study.model() is not None:
-        text += " The saved report comes with PyMC and brms code for its model, which was not run."
+        text += (
+            f" The saved report comes with PyMC and brms code (not run) for {found.study.coded}."
+        )
     yield Heading("Software")
     yield Paragraph(text)

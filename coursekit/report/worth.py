@@ -12,7 +12,7 @@ from coursekit.core.priors import Mixture
 from coursekit.core.sample_size import KINDS, Method, prior_sample_size
 from coursekit.report.describers.base import Describer, Unit, Unknown, conflict
 from coursekit.report.words import paragraph, percent
-from coursekit.studies.log_ratio import size
+from coursekit.studies.two_arms import size
 
 
 def _unit(study: Describer, unknown: Unknown) -> Unit | None:

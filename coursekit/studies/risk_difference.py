@@ -16,7 +16,7 @@ from coursekit.core.likelihoods import Successes
 from coursekit.core.priors import Prior, continuous
 from coursekit.core.quadrature import Integral
 from coursekit.core.quantity import Quantity
-from coursekit.studies.log_ratio import over_proportions
+from coursekit.studies.two_arms import over_proportions
 from coursekit.validate import Array
 
 ARMS = ("treated", "control")

@@ -9,7 +9,6 @@ from pytest import approx
 from scipy import special, stats
 
 import coursekit as ck
-from coursekit.studies.regression import linear, linear_evidence
 from tests.regression import oracles
 from tests.regression.oracles import assert_close, middles
 
@@ -216,27 +215,3 @@ def test_evidence_serves_a_posterior_that_later_data_drag_far_away():
         ck.update(ck.update(prior, a), b) for a, b in [(evidence, far), (far, evidence)]
     )
     assert first.interval() == approx(second.interval(), abs=0.01 * second.std())
-
-
-def test_many_covariates_give_the_same_answer_from_fewer_full_tables(monkeypatch):
-    table = pupils(schools=200)
-    noise = pd.DataFrame(np.random.default_rng(2).normal(size=(len(table), 35))).add_prefix("z")
-    covariates = dict.fromkeys(noise, ck.Normal(0, 1))
-    schools = {"cluster": "school", "cluster_sd": ck.HalfNormal(3)}
-    widths, conditional = [], linear.SufficientStatistics.conditional
-
-    def counted(sums, centres, *rest):
-        widths.append(len(centres))
-        return conditional(sums, centres, *rest)
-
-    def answer():
-        widths.clear()
-        study = fit(table.join(noise), covariates=covariates, **schools)
-        return study.posterior("arm").interval(), widths.count(37)
-
-    monkeypatch.setattr(linear.SufficientStatistics, "conditional", counted)
-    sketched, few = answer()
-    monkeypatch.setattr(linear_evidence, "MANY_COEFFICIENTS", 99)
-    direct, many = answer()
-    assert sketched == approx(direct, abs=1e-3)
-    assert few < many

@@ -56,7 +56,7 @@ def test_the_sceptic_of_non_inferiority_expects_the_margin():
     rule = {"threshold": -2, "non_inferiority": True, "hoped_for": 0}
     report = ck.justify(ck.Estimate(0.5, se=1), prior=ck.Normal(0, 5), **rule)
     assert chances(report)["Sceptic"] == approx(conjugate(-2, 2 / Z, 0.5, 1).sf(-2), abs=0.001)
-    assert "a sceptic who expects −2" in report.plain and "does not show a benefit" in report.plain
+    assert "prior is centred on −2" in report.plain and "does not show a benefit" in report.plain
 
 
 def test_the_sceptic_of_two_rates_has_a_prior_on_their_difference():

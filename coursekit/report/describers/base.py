@@ -116,12 +116,15 @@ class Describer:
 
     Attributes:
         options: Which of ``justify``'s arguments for some studies only mean something for this.
+        coded: What the generated code is for.
     """
 
     study: Any
     prior: Distribution  # for the quantity
     words: Words
     options: ClassVar[tuple[str, ...]] = ()
+    coded = "its model"
+    method = "Posteriors were computed in closed form or by numerical integration"
 
     # What it is.
 
@@ -232,10 +235,6 @@ class Describer:
             f"{capitalised(self.measure.about)} was estimated from {self.study._summary()}, with "
             f"{self.study._model}."
         )
-
-    @property
-    def method(self) -> str:
-        return "Posteriors were computed in closed form or by numerical integration"
 
     @property
     def adjustment(self) -> str:

@@ -19,6 +19,7 @@ from coursekit.validate import show, to_precision
 class PlanDescriber(Describer):
     study: Plan
     evidence = None
+    method = "Error rates were computed by enumeration or numerical integration"
 
     @cached_property
     def _plan(self) -> Plan:
@@ -28,14 +29,6 @@ class PlanDescriber(Describer):
     def plan(self, truth: Truth) -> Plan:
         """The plan, analysed with this describer's prior. ``truth`` is where its power is found."""
         return self._plan
-
-    @property
-    def method(self) -> str:
-        return "Error rates were computed by enumeration or numerical integration"
-
-    @property
-    def side(self) -> str:
-        return "more" if self.study.claim == "above" else "fewer"
 
     @abstractmethod
     def outline(self) -> str:
@@ -62,7 +55,7 @@ class OneArmPlanDescriber(PlanDescriber):
         )
 
     def what_passes(self, truth: Truth) -> str:
-        return f"a count of {self.study.boundary:,} or {self.side}"
+        return f"a count of {self.study.boundary:,} or {self.study.side}"
 
     def model(self) -> Summaries:
         readings = [Reading("binomial", "rate", None, self.study.trials[0])]
@@ -71,6 +64,10 @@ class OneArmPlanDescriber(PlanDescriber):
 
 class TwoRatesPlanDescriber(ArmPriorsDescriber, PlanDescriber):
     study: TwoRatesPlan
+    method = (
+        "Error rates were computed by enumeration (under a prior on the difference itself, by a "
+        "Normal approximation)"
+    )
 
     def _se(self, rates: list[float]) -> float:
         pairs = zip(np.clip(rates, 0.01, 0.99), self.study.trials, strict=True)
@@ -104,13 +101,10 @@ class TwoRatesPlanDescriber(ArmPriorsDescriber, PlanDescriber):
         )
 
     def what_passes(self, truth: Truth) -> str:
-        (treated, control), boundary = self.study.trials, self.study.boundary.dropna()
-        usual = boundary.index[
-            int(np.abs(boundary.index - control * float(truth.baseline or 0)).argmin())
-        ]
+        (n, m), (k, j) = self.study.trials, self.study.mark_near(float(truth.baseline or 0))
         return (
-            f"a count of {boundary[usual]:,} or {self.side} among the {treated:,} "
-            f"{self.words.treated_arm}, if it is {usual:,} among the other {control:,}"
+            f"a count of {k:,} or {self.study.side} among the {n:,} {self.words.treated_arm}, if "
+            f"it is {j:,} among the other {m:,}"
         )
 
     def readings(self) -> list[Reading]:

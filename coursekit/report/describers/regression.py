@@ -71,6 +71,7 @@ def filled_in(study: Regression, words: Words) -> Words:
 class RegressionDescriber(Describer):
     study: Regression
     options = ("scale", "labels")
+    method = "Posteriors were computed by numerical integration"
 
     @property
     def evidence(self) -> RegressionEvidence | None:
@@ -302,10 +303,6 @@ class RegressionDescriber(Describer):
             for spellings in category.merged:
                 same = listed(list(map(repr, spellings)))
                 yield f"In {category.column}, {same} were read as one."
-
-    @property
-    def method(self) -> str:
-        return "Posteriors were computed by numerical integration"
 
     def in_practice(self) -> InPractice:
         study, outcomes = self.study, self.study.sample.outcomes

@@ -111,6 +111,11 @@ class RatioDescriber(Describer):
 class DrawsDescriber(Describer):
     study: Draws
     options = ("model",)
+    method = (
+        "Posteriors under other priors were computed by importance reweighting of the draws "
+        "(taking this prior to be independent of the model's others), and a tipping point "
+        "by a Normal approximation"
+    )
 
     @cached_property
     def estimate(self) -> tuple[float, float]:
@@ -128,14 +133,6 @@ class DrawsDescriber(Describer):
         return (
             f"{account} Sampling gave {draws._values.size:,} draws of {self.measure.about}{chains} "
             f"(R-hat {draws.r_hat:.3f}, effective sample size {draws._effective:,.0f}){under}."
-        )
-
-    @property
-    def method(self) -> str:
-        return (
-            "Posteriors under other priors were computed by importance reweighting of the draws "
-            "(taking this prior to be independent of the model's others), and a tipping point "
-            "by a Normal approximation"
         )
 
     def cautions(self) -> list[str]:

@@ -25,9 +25,8 @@ from coursekit.report.describers.base import (
 )
 from coursekit.report.describers.summaries import AwaitedDescriber, reading
 from coursekit.report.words import Words, measure
-from coursekit.studies.log_ratio import Count, WithoutBaseline, size
 from coursekit.studies.risk_difference import ARMS, Difference, SeparateArms, arm_priors
-from coursekit.studies.two_arms import TwoArms
+from coursekit.studies.two_arms import Count, TwoArms, WithoutBaseline, size
 from coursekit.validate import to_precision
 
 UNBOUNDED = (
@@ -47,6 +46,11 @@ def _counts(treated: Count, control: Count, words: Words) -> str:
 
 class TwoArmsDescriber(Describer):
     study: TwoArms
+
+    @property
+    def coded(self) -> str:  # type: ignore[override]
+        wide = "a model with a very wide prior on the baseline, whose answers can differ slightly"
+        return wide if self.study.baseline is None else super().coded
 
     @cached_property
     def table(self) -> WithoutBaseline:
@@ -89,7 +93,8 @@ class TwoArmsDescriber(Describer):
         if self.silent or not isinstance(self.study.control, Successes):
             return super().unit()
         total = size(self.study.treated) + size(self.study.control)
-        return Unit(self.table.wald(0.5)[1] * math.sqrt(total), total, self.words.observations)
+        _, se = self.table.wald(0 if self.table.cells.all() else 0.5)
+        return Unit(se * math.sqrt(total), total, self.words.observations)
 
     def describe(self) -> str:
         counts = _counts(self.study.treated, self.study.control, self.words)

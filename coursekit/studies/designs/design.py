@@ -300,7 +300,7 @@ class Design:
         )
 
     def __repr__(self) -> str:
-        trials = f"{sum(self.plan.trials):,} trial{'s' if sum(self.plan.trials) > 1 else ''}"
+        trials = validate.counted(sum(self.plan.trials), "trial")
         if not self.can_fail:
             return f"The test cannot fail: every result of {trials} passes."
         if not self.can_pass:

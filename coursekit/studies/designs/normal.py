@@ -14,7 +14,6 @@ from coursekit.core.distribution import Distribution
 from coursekit.core.likelihoods import Estimate
 from coursekit.core.priors import as_distribution
 from coursekit.core.quantity import Quantity
-from coursekit.studies.designs.one_arm import one_value
 from coursekit.studies.designs.plan import Demands, DesignPrior, Given, Plan, Truth
 from coursekit.studies.designs.posteriors import posterior
 from coursekit.validate import Array, show, to_precision
@@ -93,7 +92,7 @@ class NormalPlan(Plan):
         return self._critical_z > -math.inf
 
     def checked_truth(self, given: Given, name: str) -> Truth:
-        values = one_value(given, name)
+        values = super().checked_truth(given, name).value
         if self.is_ratio and (values <= 0).any():
             wrong = values[values <= 0].flat[0]
             raise ValueError(

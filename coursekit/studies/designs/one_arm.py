@@ -1,7 +1,7 @@
 """A test of one rate, from a count of successes."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -10,23 +10,12 @@ import numpy as np
 from scipy.special import betainc, betaincc
 
 from coursekit import validate
-from coursekit.core.discrete import Discrete
 from coursekit.core.likelihoods import Successes
 from coursekit.core.priors import as_distribution
-from coursekit.core.quadrature import WEIGHTS
 from coursekit.core.quantity import Quantity
 from coursekit.studies.designs.plan import Demands, DesignPrior, Given, Plan, Truth
-from coursekit.studies.designs.posteriors import Arm, fitted, posterior
+from coursekit.studies.designs.posteriors import posterior
 from coursekit.validate import Array
-
-
-def one_value(given: Given, name: str) -> Array:
-    """The truth for a design that has no separate arms."""
-    if isinstance(given, Mapping):
-        raise TypeError(
-            f"{name} is given by arm, but this design is about one quantity. Give its true value."
-        )
-    return validate.numbers(name, given)
 
 
 @dataclass(frozen=True)
@@ -68,7 +57,7 @@ class OneArmPlan(Plan):
         return self._misses_allowed < self.trials[0]
 
     def checked_truth(self, given: Given, name: str) -> Truth:
-        return Truth(validate.probabilities(name, one_value(given, name)))
+        return Truth(validate.probabilities(name, super().checked_truth(given, name).value))
 
     def pass_probability(self, truth: Truth) -> Array:
         return self._chance(self._misses_allowed, self.trials[0], truth.value)
@@ -80,37 +69,17 @@ class OneArmPlan(Plan):
         or_fewer, or_more = self._result(self._misses_allowed, self.trials[0])._tail_areas(belief)
         return or_more if self.claim == "above" else or_fewer
 
-    def _judge(self, most: int) -> Callable[[int, int], bool]:
-        """A quicker ``_passes``, for up to ``most`` trials."""
-        if isinstance(self.prior, Discrete):
-            return self._passes
-        mesh, (nodes,) = fitted(Arm(self.prior, most), cuts=(self.threshold,))
-        against = (mesh.end <= self.threshold) == (self.claim == "above")
-
-        def passes(misses: int, trials: int) -> bool:
-            successes = trials - misses if self.claim == "above" else misses
-            logs = nodes.log_joint(np.array([successes]), trials)[0]
-            masses = np.exp(np.maximum(logs - logs.max(), -200)) @ WEIGHTS
-            return masses @ against < self.alpha * masses.sum()
-
-        return passes
-
     def verdicts(self, demands: Demands) -> Iterator[tuple[int, bool]]:
         rates = np.array([demands.truth.value, self.threshold])
         allowed = 0 if self.is_met_by(self.prior) else -1  # -1 if no result passes
-        most = 0
         for trials in count(1):
-            if trials > most:
-                most = max(2 * most, 128)
-                passes = self._judge(most)
             # One more trial allows either the same number of misses or one more.
-            if passes(allowed + 1, trials):
+            if self._passes(allowed + 1, trials):
                 allowed += 1
             power, false = self._chance(allowed, trials, rates)
             enough = power >= demands.power and false <= demands.false_acceptance
             yield trials, enough and 0 <= allowed < trials
 
     def what_passes(self) -> str:
-        side = "more" if self.claim == "above" else "fewer"
-        trials = f"{self.trials[0]:,} trial{'s' if self.trials[0] > 1 else ''}"
-        return f"{self.boundary} or {side} successes in {trials}"
+        trials = validate.counted(self.trials[0], "trial")
+        return f"{self.boundary} or {self.side} successes in {trials}"

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from coursekit import validate
 from coursekit.core.distribution import Distribution
 from coursekit.core.priors import Prior
 from coursekit.core.quantity import Quantity
@@ -81,9 +82,14 @@ class Plan(ABC):
     def can_fail(self) -> bool:
         """Whether any result fails."""
 
-    @abstractmethod
     def checked_truth(self, given: Given, name: str) -> Truth:
         """The user's true values, or an error if they must be on the wrong scale."""
+        if isinstance(given, Mapping):
+            raise TypeError(
+                f"{name} is given by arm, but this design is about one quantity. "
+                "Give its true value."
+            )
+        return Truth(validate.numbers(name, given))
 
     @abstractmethod
     def pass_probability(self, truth: Truth) -> Array:
@@ -121,6 +127,10 @@ class Plan(ABC):
         """A result passes if it leaves less probability than this against the claim."""
         # An exact tie must fail, whichever way its last digit is rounded.
         return (1 - self.certainty) * (1 - 1e-9)
+
+    @property
+    def side(self) -> str:
+        return "more" if self.claim == "above" else "fewer"
 
     def is_met_by(self, belief: Distribution) -> bool:
         return 1 - belief._chance(self.claim, self.threshold) < self.alpha

@@ -135,9 +135,9 @@ class Mesh(NamedTuple):
         return PriorNodes(np.log(rate), np.log(one_minus_x), logs)
 
 
-def _first_mesh(arms: tuple[Arm, ...], cuts: tuple[float, ...]) -> Mesh:
+def _first_mesh(arms: tuple[Arm, ...]) -> Mesh:
     """Panels about four standard errors wide, with edges at the priors' breakpoints too."""
-    ends = sorted({*cuts, *(end - arm.shift for arm in arms for end in (0.0, 1.0))})
+    ends = sorted({end - arm.shift for arm in arms for end in (0.0, 1.0)})
     marks = np.concatenate([arm.prior._breakpoints_and_bounds() - arm.shift for arm in arms])
     trials, stretches = max(arm.trials for arm in arms), []
     for start, end in pairwise(ends):
@@ -162,8 +162,8 @@ def _errors(nodes: PriorNodes, trials: int) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _fitted(arms: tuple[Arm, ...], cuts: tuple[float, ...]) -> tuple[Mesh, list[PriorNodes]]:
-    mesh = _first_mesh(arms, cuts)
+def _fitted(*arms: Arm) -> list[PriorNodes]:
+    mesh = _first_mesh(arms)
     while len(mesh.left) < MOST_PANELS:
         with np.errstate(all="ignore"):
             nodes = [mesh.nodes(arm) for arm in arms]
@@ -172,7 +172,7 @@ def _fitted(arms: tuple[Arm, ...], cuts: tuple[float, ...]) -> tuple[Mesh, list[
         rough = (errors > TOLERANCE) & (mesh.half > 1e-13)
         if not rough.any():
             if errors.max() < 1e-5:
-                return mesh, nodes
+                return nodes
             break
         mesh = mesh.split(rough)
     raise Unanswerable(
@@ -181,11 +181,10 @@ def _fitted(arms: tuple[Arm, ...], cuts: tuple[float, ...]) -> tuple[Mesh, list[
     )
 
 
-def fitted(*arms: Arm, cuts: tuple[float, ...] = ()) -> tuple[Mesh, list[PriorNodes]]:
-    """Shared panels, none of which spans a cut, and each arm's nodes on them."""
+def fitted(*arms: Arm) -> list[PriorNodes]:
+    """Each arm's nodes, on panels that they share."""
     # A posterior is a mixture of those after more trials, so one fit serves all smaller sizes.
-    most = [max(32, 1 << (arm.trials - 1).bit_length()) for arm in arms]
-    return _fitted(tuple(a._replace(trials=n) for a, n in zip(arms, most, strict=True)), cuts)
+    return _fitted(*(a._replace(trials=max(32, 1 << (a.trials - 1).bit_length())) for a in arms))
 
 
 def blocks(first: int, last: int) -> list[Array]:

@@ -67,7 +67,7 @@ class TwoRatesPlan(Plan):
 
     def _needed_for(self, first: int, last: int) -> Array:
         n, m = self.trials
-        _, arms = fitted(Arm(self.prior.treated, n, self.threshold), Arm(self.prior.control, m))
+        arms = fitted(Arm(self.prior.treated, n, self.threshold), Arm(self.prior.control, m))
         if self.claim == "below":
             arms = [nodes.mirrored() for nodes in arms]
         return fewest_needed(arms, self.trials, self.alpha, first, last)
@@ -225,13 +225,16 @@ class TwoRatesPlan(Plan):
             yield size, enough
             size += max(1, size // 500, int(size * min(room, 0.25)))
 
+    def mark_near(self, baseline: float) -> tuple[int, int]:
+        """The boundary's treated and control counts, where the second is nearest this rate."""
+        boundary = self.boundary.dropna()
+        control = boundary.index[np.abs(boundary.index - self.trials[1] * baseline).argmin()]
+        return boundary[control], control
+
     def what_passes(self) -> str:
-        (n, m), boundary = self.trials, self.boundary.dropna()
-        usual = boundary.index[np.abs(boundary.index - m * self.control_prior.median()).argmin()]
-        side = "more" if self.claim == "above" else "fewer"
+        (n, m), (k, j) = self.trials, self.mark_near(self.control_prior.median())
         return (
-            f"{boundary[usual]:,} or {side} successes in {n:,} treated, if there are {usual:,} in "
-            f"{m:,} controls"
+            f"{k:,} or {self.side} successes in {n:,} treated, if there are {j:,} in {m:,} controls"
         )
 
 
@@ -267,7 +270,7 @@ def predicted_counts(trials: int, belief: Distribution) -> Array:
         counts, chances = likely_counts(trials, belief.values.clip(0, 1))
         weighted = chances * belief.probabilities[:, None]
         return np.bincount(counts.ravel(), weighted.ravel(), trials + 1)
-    _, (nodes,) = fitted(Arm(belief, trials))
+    (nodes,) = fitted(Arm(belief, trials))
     logs = np.concatenate([nodes.after(counts, trials).log_areas for counts in blocks(0, trials)])
     chances = np.exp(logs + _log_binomials(trials))
     return chances / chances.sum()

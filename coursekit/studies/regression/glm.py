@@ -12,7 +12,7 @@ Every function takes many points at once, a row for each.
 from collections.abc import Callable
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import scipy
@@ -26,6 +26,7 @@ from coursekit.studies.regression.columns import Indices
 from coursekit.studies.regression.likelihood import Conventional, RatioEstimate, Transform
 from coursekit.validate import Array
 
+MANY_NODES = 15  # enough for a cluster of any shape
 MOST_LOG_ODDS = 350  # for a row, and for a cluster, so that the product of their odds is finite
 
 
@@ -179,16 +180,6 @@ class GLM:
                 break
         return intercepts, np.sqrt(variance)
 
-    def _at_intercepts(
-        self, terms: RowLikelihood, tau: Array, intercepts: Array
-    ) -> tuple[Array, Array]:
-        """The rows' odds, and what each cluster's intercept adds to the log posterior."""
-        odds = self._odds(terms, intercepts)
-        rows = np.log1p(odds)
-        rows *= terms.m
-        logs = self._events * np.minimum(intercepts, MOST_LOG_ODDS) - self._totals(rows)
-        return odds, logs - (intercepts / tau) ** 2 / 2
-
     def _nodes(
         self, terms: RowLikelihood, tau: Array, modes: Array, sd: Array, count: int
     ) -> tuple[Array, Array]:
@@ -200,7 +191,7 @@ class GLM:
         """
         x, log_weights = (each[:, None, None] for each in hermite(count))
         nodes, log_weights = modes + sd * x, log_weights + np.log(sd)
-        if count < 15 or sd.max() < 1:
+        if count < MANY_NODES or sd.max() < 1:
             return nodes, log_weights
         edges = np.where(self._events, modes, -np.log(self._totals(terms.m * terms.odds)))
         if self.log_exposure is None:
@@ -221,8 +212,11 @@ class GLM:
         tau = self.sd(points, -1)
         modes, sd = self._conditional_modes(terms, tau, start)
         values, log_weights = self._nodes(terms, tau, modes, sd, nodes)
-        odds, logs = self._at_intercepts(terms, tau, values)
-        logs += log_weights
+        odds = self._odds(terms, values)
+        rows = np.log1p(odds)
+        rows *= terms.m
+        logs = self._events * np.minimum(values, MOST_LOG_ODDS) - self._totals(rows)
+        logs += log_weights - (values / tau) ** 2 / 2
         top = logs.max(axis=0)
         shares = np.exp(logs - top)
         area = shares.sum(axis=0)
@@ -319,17 +313,14 @@ class GLM:
         return Expansion(*self._in_batches(climb, max(depth, len(free) // 4), points, intercepts))
 
     def draw_intercepts(self, points: Array, start: Array, rng: np.random.Generator) -> Array:
-        """The clusters' intercepts, each drawn from a fine grid that is shifted at random."""
+        """The clusters' intercepts, each drawn from among its nodes by their shares."""
 
         def work(points: Array, start: Array) -> tuple[Array]:
-            terms, tau = self._terms(points), self.sd(points, -1)
-            likeliest, sd = self._conditional_modes(terms, tau, start)
-            grid = likeliest + sd * (np.arange(-7, 7)[:, None, None] + rng.random(sd.shape))
-            logs = self._at_intercepts(terms, tau, grid)[1]
-            chosen = (logs + rng.gumbel(size=logs.shape)).argmax(axis=0)
-            return (np.take_along_axis(grid, chosen[None], axis=0)[0],)
+            _, values, shares = cast(Intercepts, self._integrated(points, start, MANY_NODES)[2])
+            chosen = (shares.cumsum(axis=0)[:-1] < rng.random(start.shape)).sum(axis=0)
+            return (np.take_along_axis(values, chosen[None], axis=0)[0],)
 
-        return self._in_batches(work, 14, points, start)[0]
+        return self._in_batches(work, MANY_NODES, points, start)[0]
 
 
 # Each coefficient is held by a prior this wide, in log units for an SD of its predictor. It moves

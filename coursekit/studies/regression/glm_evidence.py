@@ -1,19 +1,17 @@
 """The evidence of a regression for yes/no outcomes or counts."""
 
 from functools import cached_property, partial
-from itertools import product
 
 import numpy as np
-import scipy
 from scipy.special import ndtr
 
 from coursekit.core.distribution import Distribution
-from coursekit.core.families import LogNormal
+from coursekit.core.families import HalfNormal, LogNormal
 from coursekit.core.numerical import Numerical
 from coursekit.core.quadrature import Spline, log_sum
 from coursekit.core.quantity import Quantity
 from coursekit.studies.regression.columns import Indices
-from coursekit.studies.regression.glm import GLM, Expansion, MaximumLikelihood
+from coursekit.studies.regression.glm import GLM, MANY_NODES, Expansion, MaximumLikelihood
 from coursekit.studies.regression.glm_slices import (
     FEWEST_NODES,
     TOO_FEW_EVENTS,
@@ -52,8 +50,8 @@ class GLMPosterior:
         self.whole = overview(self.glm, self.shaped, near.nodes if near else FEWEST_NODES, near)
         self._overviews = {self.whole.nodes: self.whole}
         # An error matters less among many clusters, since it changes less across the posterior.
-        bearable = 0.02 * len(glm.sizes) ** 0.5
-        while self.whole.nodes < 15 and abs(self.whole.quadrature_error(self.glm)) > bearable:
+        limit = 0.02 * len(glm.sizes) ** 0.5
+        while self.whole.nodes < MANY_NODES and abs(self.whole.quadrature_error(self.glm)) > limit:
             self.whole = self.overview(2 * self.whole.nodes + 1)
 
     def overview(self, nodes: int) -> Slice:
@@ -196,12 +194,9 @@ class GLMEvidence(RegressionEvidence):
         return centre[2 : glm.width], np.array(sds)
 
     @cached_property
-    def _best(self) -> Expansion:
-        return self._whole.peaks.rows([self._whole.best])
-
-    @cached_property
     def conventional(self) -> Conventional:
-        return MaximumLikelihood(self.glm, self._best).named(self.names)
+        start = self._whole.peaks.rows([self._whole.best])
+        return MaximumLikelihood(self.glm, start).named(self.names)
 
     def _tail_areas(self, prior: Distribution) -> Tails:
         spline = self._rough.covering(self._nearly_flat)
@@ -211,7 +206,7 @@ class GLMEvidence(RegressionEvidence):
     def all_tails(self, effect: Distribution) -> list[Tails]:
         tails = self._coefficient_tails()
         tails[1] = self._tail_areas(effect)
-        return tails + self._sd_tails()
+        return tails + [self._sd_tails(*each) for each in enumerate(self._sd_priors, len(tails))]
 
     def _coefficient_tails(self) -> list[Tails]:
         """From how far each coefficient moved, which is finite even where its estimate is not.
@@ -229,41 +224,10 @@ class GLMEvidence(RegressionEvidence):
             tails[block] = each @ grid.node_shares.ravel()
         return [(low, high) for low, high in tails.tolist()]
 
-    def _sd_table(self, knots: list[Array]) -> Array:
-        """Laplace's approximation to the SDs' log likelihood, at every combination of knots."""
-        glm, corners = self._guide.glm, np.array(list(product(*knots)))
-        points, *_, start = self._best.rows([0] * len(corners))
-        points[:, glm.width :] = corners
-        peaks = glm.peaks(points, start, np.arange(glm.width), self._whole.nodes)
-        return (peaks.height + peaks.log_volume).reshape([len(each) for each in knots])
-
-    def _sd_tails(self) -> list[Tails]:
-        """From each SD's likelihood at the best value of any other, so that no prior interferes."""
-        scales = self.glm.scales[self.glm.width :]
-        if not scales:
-            return []
-        pairs = zip(scales, self._best.points[0, self.glm.width :], strict=True)
-        closer = [np.linspace(0, max(scale.forward(8), z + 1), 12) for scale, z in pairs]
-        for _ in range(6):
-            knots, logs = closer, self._sd_table(closer)
-            closer = [_zoomed(each, _profile(logs, at)) for at, each in enumerate(knots)]
-            if all(np.ptp(new) > 0.6 * np.ptp(old) for new, old in zip(closer, knots, strict=True)):
-                break
-        edges = [np.linspace(each[0], each[-1], 400) for each in knots]
-        for at, (coarse, fine) in enumerate(zip(knots, edges, strict=True)):
-            spline = scipy.interpolate.make_interp_spline(coarse, logs, axis=at)
-            logs = spline((fine[1:] + fine[:-1]) / 2)
-        return [
-            _root_tails(prior, scales[at].back(edges[at]), _profile(logs, at))
-            for at, prior in enumerate(self._sd_priors)
-        ]
-
-
-def _profile(logs: Array, axis: int) -> Array:
-    return np.moveaxis(logs, axis, 0).reshape(logs.shape[axis], -1).max(axis=1)
-
-
-def _zoomed(knots: Array, logs: Array) -> Array:
-    """As many knots again, over the range in which the likelihood is not negligible."""
-    first, last = np.flatnonzero(logs > logs.max() - 20)[[0, -1]]
-    return np.linspace(knots[max(first - 1, 0)], knots[min(last + 1, len(knots) - 1)], len(knots))
+    def _sd_tails(self, index: int, prior: Distribution) -> Tails:
+        """From this SD's likelihood, over a range that does not depend on its prior."""
+        guide = self._guide
+        likelihood = SlicedLikelihood(guide.glm, index, guide.overview, self._whole.nodes)
+        spline = likelihood.curve(likelihood.least).covering(HalfNormal(3))
+        edges, middles = spline.bins()
+        return _root_tails(prior, likelihood.scale.back(edges.clip(0)), spline(middles))

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -61,25 +61,15 @@ def log_masses(prior: Distribution, edges: Array) -> Array:
         return np.where(masses > 1e-12, np.log(masses), np.minimum(rough, np.log(1e-12)))
 
 
-@lru_cache(maxsize=128)
-def _basis(places: tuple[float, ...]) -> "scipy.interpolate.BSpline":
-    """A spline's coefficients are linear in its values, and most studies share their places."""
-    return scipy.interpolate.make_interp_spline(places, np.eye(len(places)), k=5)
-
-
 class LikelihoodSpline(Spline):
     """A quintic spline through a log likelihood, with what is known of its errors.
 
-    The knots are at ``centre + unit * places``. ``table`` has a row for each: the log likelihood,
-    then anything else that was measured.
+    ``table`` has a row for each knot: the log likelihood, then anything else that was measured.
     """
 
-    def __init__(self, centre: float, unit: float, places: Array, table: Array) -> None:
-        self.table, basis = table, _basis(tuple(places.tolist()))
-        inner = scipy.interpolate.BSpline.construct_fast(
-            centre + unit * basis.t, basis.c @ table[:, 0], basis.k
-        )
-        super().__init__(centre + unit * places, inner)
+    def __init__(self, knots: Array, table: Array) -> None:
+        super().__init__(knots, scipy.interpolate.make_interp_spline(knots, table[:, 0], k=5))
+        self.table = table
 
     def bins(self) -> tuple[Array, Array]:
         """The edges and middles of narrow bins, sixteen between each pair of knots."""
@@ -145,8 +135,8 @@ class LazySpline:
 
     def _spline(self, low: int, high: int) -> LikelihoodSpline:
         if (low, high) not in self._splines:
-            places, table = np.sinh(np.arange(low, high + 1) * self._step), self._table(low, high)
-            self._splines[low, high] = LikelihoodSpline(self.centre, 2 * self.spread, places, table)
+            knots = self._knots(np.arange(low, high + 1))
+            self._splines[low, high] = LikelihoodSpline(knots, self._table(low, high))
         return self._splines[low, high]
 
     def out_to(self, distance: float) -> LikelihoodSpline:

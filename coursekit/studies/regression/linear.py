@@ -4,7 +4,6 @@ The SDs come in the order sigma, then each level of groups from the outermost in
 """
 
 from collections.abc import Callable
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +24,7 @@ class CoefficientPosterior(NamedTuple):
 
     log_likelihood: Array
     means: Array
-    variances: Array
-    with_effect: Array  # each coefficient's covariance with the effect
+    covariances: Array  # with only those coefficients that were asked for
 
 
 class SufficientStatistics:
@@ -56,24 +54,10 @@ class SufficientStatistics:
         self.within = table.T @ table
         self.within_sd, self.within_df = self._within_fit()
         self._sizes, self._counts = np.unique(self.sizes, return_counts=True)
-        self.between = self.added_up_by_size()
-
-    def with_slopes_known(self, coefficients: Array) -> "SufficientStatistics":
-        """A far cheaper model with much the same SDs. Each slope still uses up a row."""
-        kept = np.eye(len(self.within))[:, [0, 1, -1]]
-        kept[2:-1, -1] = (self.least_squares - coefficients)[2:]
-        other = copy(self)
-        other.within, other.cluster_means = kept.T @ self.within @ kept, self.cluster_means @ kept
-        other.gram, other.least_squares = self.gram[:2, :2], self.least_squares[:2]
-        other.rows = len(self.sizes) + self.within_df
-        other.between = other.added_up_by_size()
-        return other
-
-    def added_up_by_size(self) -> Array:
-        """Clusters of one size get one weight, so their cross-products can be added up once."""
+        # Clusters of one size get one weight, so their cross-products can be added up once.
         alike = [self.cluster_means[self.sizes == size] for size in self._sizes]
         between = [size * means.T @ means for size, means in zip(self._sizes, alike, strict=True)]
-        return np.reshape(between, (len(alike), self.within.size))
+        self.between = np.reshape(between, (len(alike), self.within.size))
 
     def _within_fit(self) -> tuple[float, int]:
         """The residual SD and its degrees of freedom, with a free intercept for each cluster."""
@@ -131,7 +115,9 @@ class SufficientStatistics:
         between = (means * (weight / inflation)[:, :, None, :]) @ means.mT
         return within[:, None] + between, np.log(inflation).sum(axis=2)
 
-    def solve(self, centres: Array, precisions: Array, sds: Array) -> tuple[Array, Array, Array]:
+    def solve(
+        self, centres: Array, precisions: Array, sds: Array, wanted: slice = slice(None)
+    ) -> CoefficientPosterior:
         """The log likelihood of each row of SDs, and the coefficients' means and covariances.
 
         The coefficients' precision is ``P = X' V^-1 X`` plus the priors'. Integrating them out
@@ -142,23 +128,27 @@ class SufficientStatistics:
         # The jitter keeps it invertible at absurd SDs, where the likelihood is nil anyway.
         jitter = 1 + 1e-14 * np.eye(len(centres))
         precision = products[:, :-1, :-1] * jitter + precisions
-        covariance, pull = np.linalg.inv(precision), centres - self.least_squares
-        shift = np.einsum("nij,nj->ni", covariance, products[:, :-1, -1] + precisions @ pull)
+        pull, units = centres - self.least_squares, np.eye(len(centres))[:, wanted]
+        sides = [products[:, :-1, -1] + precisions @ pull, np.tile(units, (len(sds), 1, 1))]
+        solved = np.linalg.solve(precision, np.dstack(sides))
+        shift = solved[..., 0]
         residual = np.column_stack([-shift, np.ones(len(sds))])
         squares = (np.einsum("nij,nj->ni", products, residual) * residual).sum(axis=1)
         squares += ((shift - pull) @ precisions * (shift - pull)).sum(axis=1)
         sign, log_precision = np.linalg.slogdet(precision)
         log_likelihood = np.where(sign > 0, -(squares + log_size + log_precision) / 2, -np.inf)
-        return log_likelihood, shift + self.least_squares, covariance
+        return CoefficientPosterior(log_likelihood, shift + self.least_squares, solved[..., 1:])
 
-    def conditional(self, centres: Array, precisions: Array, sds: Array) -> CoefficientPosterior:
-        """Solve for a few rows of SDs at a time, which bounds the memory."""
+    def conditional(
+        self, centres: Array, precisions: Array, sds: Array, index: int
+    ) -> CoefficientPosterior:
+        """Solve for one coefficient, a few rows of SDs at a time, which bounds the memory."""
         groups = len(self.starts) + len(self.outer) // 10
         step, parts = 1_000_000 // (len(self.within) * (len(self.within) + groups)) + 1, []
         for at in range(0, len(sds), step):
             progress.step()
-            log, means, cov = self.solve(centres, precisions, sds[at : at + step])
-            parts.append((log, means, np.diagonal(cov, 0, 1, 2).copy(), cov[:, 1].copy()))
+            some = sds[at : at + step]
+            parts.append(self.solve(centres, precisions, some, slice(index, index + 1)))
         return CoefficientPosterior(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property

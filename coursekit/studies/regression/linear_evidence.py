@@ -33,9 +33,7 @@ from coursekit.validate import Array
 
 # For one, two and three SDs: the nodes to start each with, and the tolerance.
 USUAL = [(49, Tolerance()), (27, Tolerance(0.02, 1e-8)), (19, Tolerance(0.1, 1e-6))]
-ROUGH = 13, Tolerance(0.35, 1e-4)
 MOST_NODES = 250_000
-MANY_COEFFICIENTS = 30
 
 
 @dataclass(frozen=True)
@@ -71,12 +69,12 @@ class Grid:
 
 
 class GridPosterior:
-    """The coefficients' posterior at each node of a grid."""
+    """The effect's posterior at each node of a grid."""
 
     def __init__(self, grid: Grid, given: CoefficientPosterior) -> None:
-        self.grid, self.given = grid, given
+        self.grid = grid
         self.log_shares = given.log_likelihood + grid.log_weights  # if the effect's prior is flat
-        self.means, self.sds = given.means[:, 1].copy(), np.sqrt(np.abs(given.variances[:, 1]))
+        self.means, self.sds = given.means[:, 1].copy(), np.sqrt(np.abs(given.covariances[:, 1, 0]))
 
     def at(self, effects: Array) -> Array:
         """The log likelihood times the nodes' prior weights, with a row for each effect."""
@@ -115,30 +113,22 @@ class GridSearch:
                 axis = replace(axis, bend=8 * spread)
             axes.append(replace(axis, count=count, tolerance=tolerance))
         self._first = Grid(tuple(axes))
-        self._from_peaks: dict[tuple[int, ...], GridPosterior] = {}
-        start = None
-        if sums.levels and len(centres) > MANY_COEFFICIENTS and not self.conflicted:
-            # Each table is costly, so the grid is first fitted to a sketch of the model.
-            _, (means,), _ = sums.solve(centres, precisions, sums.rough_sds()[None])
-            sketch = GridSearch(
-                sums.with_slopes_known(means), centres[:2], precisions[:2, :2], priors
-            )
-            start = self.table(sketch.base.grid)
-        self.base: GridPosterior = self.suited(lambda table: table.log_shares, start)
+        self.base: GridPosterior = self.suited(lambda table: table.log_shares)
+
+    @np.errstate(all="ignore")
+    def given(self, grid: Grid, index: int) -> CoefficientPosterior:
+        sds = np.column_stack(grid.values)
+        return self.sums.conditional(self.centres, self.precisions, sds, index)
 
     def table(self, grid: Grid) -> GridPosterior:
-        with np.errstate(all="ignore"):
-            sds = np.column_stack(grid.values)
-            return GridPosterior(grid, self.sums.conditional(self.centres, self.precisions, sds))
+        return GridPosterior(grid, self.given(grid, 1))
 
     def suited(self, shares: Shares, start: GridPosterior | None = None) -> GridPosterior:
         """A table that suits the posterior whose log shares are given, or a refusal."""
         if not self.conflicted:
             return self._followed(shares, start or self.table(self._first))
         peaks = self._peaks(shares(self._survey))
-        start = self._from_peaks.get(peaks) or self.table(self._spanning(peaks))
-        self._from_peaks[peaks] = self._followed(shares, start)
-        return self._from_peaks[peaks]
+        return self._followed(shares, self.table(self._spanning(peaks)))
 
     def _followed(self, shares: Shares, table: GridPosterior) -> GridPosterior:
         for _ in range(60):
@@ -204,13 +194,10 @@ class GridSearch:
 
 
 class MarginalLikelihood:
-    """The effect's log likelihood, on grids that follow the SDs as the effect moves away.
+    """The effect's log likelihood, on grids that follow the SDs as the effect moves away."""
 
-    A ``rough`` one uses far fewer nodes once it has left the first grid.
-    """
-
-    def __init__(self, search: GridSearch, centre: float, rough: bool = False) -> None:
-        self._search, self._centre, self._rough = search, centre, rough
+    def __init__(self, search: GridSearch, centre: float) -> None:
+        self._search, self._centre = search, centre
         self._table = search.base
 
     def __call__(self, effects: Array) -> Array:
@@ -229,11 +216,7 @@ class MarginalLikelihood:
         return logs
 
     def _moved_to(self, effect: Array) -> Array:
-        start = self._table
-        if self._rough and start is self._search.base:
-            axes = (replace(axis, count=ROUGH[0], tolerance=ROUGH[1]) for axis in start.grid.axes)
-            start = self._search.table(Grid(tuple(axes)))
-        self._table = self._search.suited(lambda table: table.at(effect)[0], start)
+        self._table = self._search.suited(lambda table: table.at(effect)[0], self._table)
         return log_sum(self._table.at(effect)[0])
 
 
@@ -245,7 +228,9 @@ def _following(axis: Axis, log_shares: Array) -> Axis:
     shares = np.exp(log_shares)
     if axis.suits(shares):
         return axis
-    z, (centre, spread) = axis.nodes.z, _centre_and_spread(axis, log_shares)
+    z, step = axis.nodes.z, float(np.exp(shares @ axis.nodes.log_steps))
+    centre = float(shares @ z)
+    spread = max(float(np.sqrt(shares @ (z - centre) ** 2)), step / 4)
     first, last = np.flatnonzero(shares > axis.tolerance.edge / 10)[[0, -1]]
     reach = max((z[last] - z[first]) / 2, 1)
     low = min(z[first - 1] if first > 0 else z[0] - 5 * reach, centre - 9 * spread)
@@ -257,21 +242,6 @@ def _following(axis: Axis, log_shares: Array) -> Axis:
     count = axis.count + axis.count // 4 if in_place and held else axis.count
     low, high = max(low, -700), min(high, 300)
     return replace(axis, centre=centre, bend=2 * spread, low=low, high=high, count=count)
-
-
-def _centre_and_spread(axis: Axis, log_shares: Array) -> tuple[float, float]:
-    z, shares, top = axis.nodes.z, np.exp(log_shares), int(log_shares.argmax())
-    centre, step = float(shares @ z), float(np.exp(shares @ axis.nodes.log_steps))
-    spread = float(np.sqrt(shares @ (z - centre) ** 2))
-    if spread < step / 2 and 0 < top < axis.count - 1:
-        # A peak between two nodes shows in the parabola through the three highest.
-        near = slice(top - 1, top + 2)
-        slopes = np.diff((log_shares - axis.nodes.log_steps)[near]) / np.diff(z[near])
-        bend = 2 * (slopes[0] - slopes[1]) / (z[top + 1] - z[top - 1])
-        if 0 < bend < np.inf:
-            peak = (z[top - 1] + z[top]) / 2 + slopes[0] / bend
-            return float(np.clip(peak, z[top - 1], z[top + 1])), max(bend**-0.5, step / 30)
-    return centre, max(spread, step / 4)
 
 
 STEPS = 0.2, 0.1, 0.05, 0.025  # between knots; each is tried if the last was too coarse
@@ -302,8 +272,8 @@ class LinearEvidence(RegressionEvidence):
         self._curves: dict[float, LazySpline] = {}
         self._joint: tuple[Distribution, JointPosterior] | None = None
 
-    def _lazy_spline(self, step: float, rough: bool = False) -> LazySpline:
-        likelihood = MarginalLikelihood(self._search, self._centre, rough)
+    def _lazy_spline(self, step: float) -> LazySpline:
+        likelihood = MarginalLikelihood(self._search, self._centre)
         return LazySpline(
             likelihood, np.asarray, self._centre, self._narrowest, step, 2.2, 1e12 * self._se
         )
@@ -321,7 +291,7 @@ class LinearEvidence(RegressionEvidence):
 
     @cached_property
     def everywhere(self) -> Spline:
-        return self._lazy_spline(0.25, rough=True).out_to(1e4 * self._se)
+        return self._lazy_spline(0.25).out_to(1e4 * self._se)
 
     def _breakpoints(self) -> Array:
         return self._centre + self._se * np.array([-8, -4, -1.3, 1.3, 4, 8])
@@ -354,7 +324,7 @@ class LinearEvidence(RegressionEvidence):
 
     def other(self, index: int, effect: Distribution) -> Distribution:
         cells, width = self._cells(effect), len(self.sums.gram)
-        return cells.coefficient(index) if index < width else cells.sd(index - width)
+        return cells.coefficient(self._search, index) if index < width else cells.sd(index - width)
 
     def draw(self, effect: Distribution, draws: int, rng: np.random.Generator) -> Parameters:
         return self._cells(effect).draw(self._search, draws, rng)
@@ -410,7 +380,7 @@ class JointPosterior(NamedTuple):
         grid = self.table.grid
         return grid.axes[index].posterior(grid.margins(log_sum(self.logs, 0))[index])
 
-    def coefficient(self, index: int) -> Numerical:
+    def coefficient(self, search: GridSearch, index: int) -> Numerical:
         """One coefficient's posterior: a Normal curve for each cell, with similar curves merged.
 
         Given the SDs, and with a flat prior on the effect ``b``, it and this coefficient ``c`` are
@@ -423,12 +393,12 @@ class JointPosterior(NamedTuple):
         an eighth of an SD, become one curve with the same weight, mean and variance. So the
         posterior's mean and variance are untouched.
         """
-        weights, given = self.weights, self.table.given
+        weights, given = self.weights, search.given(self.table.grid, index)
         row, node = np.nonzero(weights > 1e-14)
         weights = weights[row, node]
-        slope = given.with_effect[node, index] / given.variances[node, 1]
+        slope = given.covariances[node, 1, 0] / self.table.sds[node] ** 2
         means = given.means[node, index] + slope * (self.effects[row] - given.means[node, 1])
-        variances = given.variances[node, index] - slope * given.with_effect[node, index]
+        variances = given.covariances[node, index, 0] - slope * given.covariances[node, 1, 0]
         centre = weights @ means
         means -= centre
 
