@@ -116,7 +116,7 @@ def update(found: Findings) -> Figure:
     has_others = len(study.unknowns) > 1 or "model" in study.options
     meanings = {
         "prior": "the belief before the data",
-        "evidence": "what the data say" + ", given the other priors" * has_others,
+        "evidence": "what the data say" + ", given the other parameters' priors" * has_others,
         "posterior": "the belief after them",
     }
     caption = listed([f"{meanings[role]} ({role})" for role in curves])

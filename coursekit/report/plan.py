@@ -13,7 +13,7 @@ from coursekit.report.checks import Check
 from coursekit.report.findings import Findings, Result
 from coursekit.report.formats import Block, Heading, Table
 from coursekit.report.protocol import USUAL_POWER, Protocol
-from coursekit.report.words import MISSING, capitalised, listed, lowered, paragraph, percent, stated
+from coursekit.report.words import MISSING, capitalised, listed, paragraph, percent, stated
 from coursekit.studies.designs.plan import DesignPrior, Plan, Worst
 from coursekit.studies.risk_difference import ARMS
 from coursekit.validate import Unanswerable
@@ -82,22 +82,22 @@ def summary(found: Findings, protocol: Protocol) -> list[str]:
 def _power(found: Findings, protocol: Protocol) -> str:
     power = protocol.main.power
     chance = percent(power, near=USUAL_POWER if protocol.aims.power_at is not None else None)
-    text = f"If {_truth(protocol)}, it has a chance of {chance} of passing (its power)."
+    text = f"If {_truth(protocol)}, it has a chance of {chance} of passing (its power)"
     if protocol.aims.power_at is None:
-        return f"{text} That value is only an example. The one that it should detect: {MISSING}."
+        return f"{text}. That value is only an example. The one that it should detect: {MISSING}."
     enough = "big enough" if power >= USUAL_POWER else "too small"
-    text += f" By the usual standard of {USUAL_POWER:.0%}, it is {enough} to detect that."
-    if (sceptic := found.sceptic) and sceptic is not found.main:
-        convinced = percent(protocol.under(sceptic.study).power)
-        text += f" It then has a chance of about {convinced} to convince {found.sceptic_in_words}."
+    text += f", so by the usual standard of {USUAL_POWER:.0%} it is {enough}."
     if protocol.aims.baselines is not None:
         rates = np.linspace(*protocol.aims.baselines, 21)
         rates, powers = protocol.drifted(float(protocol.truth.value), rates)
         if rates.size and powers.min() < power - 0.05:
             text += (
-                f" For the same difference, its power falls to {percent(powers.min())} at a "
+                f" For the same difference, the power falls to {percent(powers.min())} at a "
                 f"control rate of {percent(rates[powers.argmin()])}."
             )
+    if (sceptic := found.sceptic) and sceptic is not found.main:
+        convinced = f"about {percent(protocol.under(sceptic.study).power)}"
+        text += f" If {_truth(protocol)}, the power is {convinced} for {found.sceptic_in_words}."
     return text
 
 
@@ -126,12 +126,11 @@ def _other_priors(found: Findings, protocol: Protocol) -> str:
         return ""
     over = []
     for result in found.results:
-        name = result.name + ", centred on the hoped-for value" * (result.name == "Enthusiast")
         with suppress(Unanswerable):
             if (chance := protocol.under(result.study).worst.chance) > protocol.limit:
-                over.append(f"{lowered(name)} ({percent(chance, near=protocol.limit)})")
+                over.append(f'{percent(chance, near=protocol.limit)} under "{result.name}"')
     limit = f"False acceptance would exceed the limit of {stated(protocol.limit)}"
-    return f"{limit} under other priors that were tried: {'; '.join(over)}." if over else ""
+    return f"{limit} with some other priors: it is {listed(over)}." if over else ""
 
 
 def _assurance(protocol: Protocol) -> str:

@@ -3,20 +3,13 @@
 import math
 
 import coursekit
+from coursekit.core.families import Family
 from coursekit.report import plan, rivals, worth
 from coursekit.report.checks import AGREEMENT, ONE_VALUE, Check
 from coursekit.report.describers.base import InPractice, Unknown
 from coursekit.report.findings import Findings, Result
 from coursekit.report.request import Rule
-from coursekit.report.words import (
-    MISSING,
-    capitalised,
-    listed,
-    lowered,
-    paragraph,
-    percent,
-    sentence,
-)
+from coursekit.report.words import MISSING, capitalised, listed, paragraph, percent, sentence
 from coursekit.validate import Claim, Unanswerable, counted
 
 BREAK = "\n\n"
@@ -180,7 +173,7 @@ def _other_priors(found: Findings) -> list[str]:
             told = "the estimate is the same and no 95% interval is wider, to this precision"
         parts = [f"Under {tried} tried, {told}."]
     elif dissenters := found.dissenters:
-        which = "; ".join(f"{lowered(r.name)} ({rule.percent(r.chance)})" for r in dissenters)
+        which = "; ".join(f"{_lower(r.name)} ({rule.percent(r.chance)})" for r in dissenters)
         other = "missed" if rule.meets(main.chance) else "met"
         under = f"{len(dissenters)} of {tried}" if len(others) > 1 else tried
         parts = [
@@ -189,13 +182,21 @@ def _other_priors(found: Findings) -> list[str]:
         ]
     else:
         parts = [f"{decision} is the same under {tried} tried."]
+        if found.sceptic and not rule.meets(main.chance) and not found.refusals:
+            return [f"{parts[0]} Neither a sceptic nor an enthusiast would be convinced."]
     if rule and (sceptic := found.sceptic) and not _other_way(found, rule):
         verb = "would convince" if rule.meets(sceptic.chance) else "would not convince"
         parts.append(f"The study {verb} {found.sceptic_in_words}.")
     if found.refusals:
-        names = "; ".join(lowered(refusal.name) for refusal in found.refusals)
+        names = "; ".join(_lower(refusal.name) for refusal in found.refusals)
         parts.append(f"These could not be worked out, and might give another answer: {names}.")
     return parts
+
+
+def _lower(name: str) -> str:
+    """A rival's name within a sentence."""
+    keep = name.startswith("Jeffreys") or name[1:2].isupper()
+    return name if keep else name[:1].lower() + name[1:]
 
 
 def _what_tips(found: Findings) -> Rule | None:
@@ -257,6 +258,8 @@ def methods(found: Findings, checks: list[Check]) -> str:
         )
     if found.protocol and (design := found.protocol.aims.design_prior) is not None:
         decision += f" The design prior for assurance was {plan.design_prior(design)}."
+    closed = {all(isinstance(x, Family) for x in r.study.belief._parts()) for r in found.results}
+    ways = ["in closed form" if each else "by numerical integration" for each in sorted(closed)]
     failed = [check.name.lower() for check in checks if check.status == "Failed"]
     return paragraph(
         study.describe(),
@@ -272,13 +275,14 @@ def methods(found: Findings, checks: list[Check]) -> str:
         "Clusters' own estimates were pooled by DerSimonian and Laird's method, with Hartung and "
         "Knapp's interval." * (_status(checks, ONE_VALUE) == "Failed"),
         _sensitivity_methods(found),
-        f"{study.method}, with coursekit {coursekit.__version__}."
+        f"{study.method.format(' or '.join(ways))}, with coursekit {coursekit.__version__}."
         * bool(found.observed or found.protocol),
     )
 
 
 def _for(unknown: Unknown) -> str:
-    return "the gap between any two levels of " * (len(unknown.parameters) > 1) + unknown.title
+    gap = "the gap between any two levels of " if len(unknown.parameters) > 1 else ""
+    return gap + unknown.title + f" ({unknown.units})" * (unknown.units not in ("", "%"))
 
 
 def _timing(found: Findings) -> str:

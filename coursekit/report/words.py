@@ -162,12 +162,6 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def lowered(name: str) -> str:
-    """A rival's name within a sentence."""
-    keep = name.startswith("Jeffreys") or name[1:2].isupper()
-    return name if keep else name[:1].lower() + name[1:]
-
-
 def sentence(text: str) -> str:
     return text if not text or text.endswith((".", "!", "?", '."')) else f"{text}."
 

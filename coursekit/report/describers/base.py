@@ -124,7 +124,7 @@ class Describer:
     words: Words
     options: ClassVar[tuple[str, ...]] = ()
     coded = "its model"
-    method = "Posteriors were computed in closed form or by numerical integration"
+    method = "Posteriors were computed {}"  # in closed form, or by numerical integration
 
     # What it is.
 

@@ -65,8 +65,8 @@ class OneArmPlanDescriber(PlanDescriber):
 class TwoRatesPlanDescriber(ArmPriorsDescriber, PlanDescriber):
     study: TwoRatesPlan
     method = (
-        "Error rates were computed by enumeration (under a prior on the difference itself, by a "
-        "Normal approximation)"
+        "Error rates were computed by enumeration, except that any rival prior on the difference "
+        "itself (such as a sceptic's) used a Normal approximation"
     )
 
     def _se(self, rates: list[float]) -> float:

@@ -71,7 +71,6 @@ def filled_in(study: Regression, words: Words) -> Words:
 class RegressionDescriber(Describer):
     study: Regression
     options = ("scale", "labels")
-    method = "Posteriors were computed by numerical integration"
 
     @property
     def evidence(self) -> RegressionEvidence | None:
@@ -283,12 +282,15 @@ class RegressionDescriber(Describer):
         parts = [f"The model, a {text}, {was} fitted to {rows}{independent}."]
         if study.levels:
             groups = listed([self.groups(column) for column in study.levels])
+            scale = f" for the log {study.family.level}" if study.family.level else ""
             parts.append(
-                f"The {groups} have Normal random intercepts, and {self.main.title} is assumed to "
-                "be the same in all."
+                f"The {groups} have Normal random intercepts{scale}, and {self.main.title} is "
+                "assumed to be the same in all."
             )
         if study.family.name == "count":
             parts.append("A count with mean m has variance m + (overdispersion × m)².")
+        if self.quantity.log_axis:
+            parts.append("The priors for the coefficients are stated for their exponentials.")
         return paragraph(*parts, "Predictors are centred on their means.", *self._left_out())
 
     def _left_out(self) -> Iterator[str]:
