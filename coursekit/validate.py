@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Real
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -110,8 +110,7 @@ def one_of(name: str, value: object, choices: Iterable[Choice]) -> Choice:
 
 
 def claim(value: object) -> Claim:
-    sides: list[Claim] = ["above", "below"]
-    return one_of("claim", value, sides)
+    return one_of("claim", value, get_args(Claim))
 
 
 def limits(scale: Sequence[float]) -> tuple[float, float]:

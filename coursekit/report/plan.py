@@ -72,7 +72,7 @@ def summary(found: Findings, protocol: Protocol) -> list[str]:
     if _foregone(plan):
         why = "every possible result passes" if plan.can_pass else "no possible result is enough"
         return [f"This plan {_foregone(plan)}: {why}, so running it would decide nothing.", asked]
-    mistakes = paragraph(_false_acceptance(protocol), _other_priors(found, protocol))
+    mistakes = paragraph(_false_acceptance(found, protocol), _other_priors(found, protocol))
     return [
         f"{asked} That takes {study.what_passes(protocol.truth)}.",
         paragraph(_power(found, protocol), _assurance(protocol), mistakes),
@@ -87,25 +87,25 @@ def _power(found: Findings, protocol: Protocol) -> str:
         return f"{text}. That value is only an example. The one that it should detect: {MISSING}."
     enough = "big enough" if power >= USUAL_POWER else "too small"
     text += f", so by the usual standard of {USUAL_POWER:.0%} it is {enough}."
+    if (sceptic := found.sceptic) and sceptic is not found.main:
+        convinced = f"about {percent(protocol.under(sceptic.study).power)}"
+        text += f" The chance would be {convinced} if it had to convince {found.sceptic_in_words}."
     if protocol.aims.baselines is not None:
         rates = np.linspace(*protocol.aims.baselines, 21)
         rates, powers = protocol.drifted(float(protocol.truth.value), rates)
         if rates.size and powers.min() < power - 0.05:
             text += (
-                f" For the same difference, the power falls to {percent(powers.min())} at a "
-                f"control rate of {percent(rates[powers.argmin()])}."
+                f" The power falls from {chance} to {percent(powers.min())} if the control rate "
+                f"is {percent(rates[powers.argmin()])} and the true difference is unchanged."
             )
-    if (sceptic := found.sceptic) and sceptic is not found.main:
-        convinced = f"about {percent(protocol.under(sceptic.study).power)}"
-        text += f" If {_truth(protocol)}, the power is {convinced} for {found.sceptic_in_words}."
     return text
 
 
-def _false_acceptance(protocol: Protocol) -> str:
+def _false_acceptance(found: Findings, protocol: Protocol) -> str:
     worst, anywhere = protocol.main.worst, protocol.worst_anywhere
     text = (
-        "If the claim is false, its chance of passing by mistake (false acceptance) is at most "
-        f"{percent(worst.chance, near=protocol.limit)}"
+        f"If {found.study.main.title} is not in truth {found.beyond()}, the chance of passing by "
+        f"mistake (false acceptance) is at most {percent(worst.chance, near=protocol.limit)}"
     )
     if worst.baseline is None:
         return f"{text}."
@@ -121,16 +121,18 @@ def _false_acceptance(protocol: Protocol) -> str:
 
 
 def _other_priors(found: Findings, protocol: Protocol) -> str:
-    """Those of the priors tried under which false acceptance would fail a check that it passes."""
-    if protocol.main.worst.chance > protocol.limit:
-        return ""
-    over = []
-    for result in found.results:
+    """Whether false acceptance would fail, under other priors, a check that it passes."""
+    chances, limit = [], protocol.limit
+    for result in found.results[1:]:
         with suppress(Unanswerable):
-            if (chance := protocol.under(result.study).worst.chance) > protocol.limit:
-                over.append(f'{percent(chance, near=protocol.limit)} under "{result.name}"')
-    limit = f"False acceptance would exceed the limit of {stated(protocol.limit)}"
-    return f"{limit} with some other priors: it is {listed(over)}." if over else ""
+            chances.append(protocol.under(result.study).worst.chance)
+    over = sum(chance > limit for chance in chances)
+    if not over or protocol.main.worst.chance > limit:
+        return ""
+    return (
+        f"The plan meets a limit of {stated(limit)} for this, but would not under {over} of the "
+        f"{len(chances)} priors tried for comparison (at worst {percent(max(chances), limit)})."
+    )
 
 
 def _assurance(protocol: Protocol) -> str:

@@ -61,26 +61,23 @@ def _finding(found: Findings) -> list[str]:
         f"chance of lying between {lower} and {upper}"
         f"{'; 1 would mean no difference' if study.quantity.no_effect == 1 else ''}.",
     ]
+    if rule:
+        verdict = "clears" if rule.meets(main.chance) else "falls short of"
+        parts.append(
+            f"The chance that it is {found.beyond()} is {rule.percent(main.chance)}, which "
+            f"{verdict} the {rule.criterion} required."
+        )
+        others = zip(rule.thresholds[1:], main.chances[1:], strict=True)
+        if chances := [f"{rule.percent(p)} for {found.beyond(limit)}" for limit, p in others]:
+            parts.append(f"It is {listed(chances)}.")
+        parts += [_sampling_error(found, rule), _other_way(found, rule)]
+    parts.append(practice.illustration)
     # A pull that takes the estimate out of its own middle half is worth a reader's notice.
     low, high = study.belief.interval(0.5)
     alone = found.reference.estimate if found.reference else main.median
     if not low <= alone <= high and not (study.quantity.log_axis and alone in (0, math.inf)):
-        parts.append(
-            f"With no priors {study.main.title} would be estimated at {found.amount(alone)}."
-        )
-    parts.insert(2, practice.illustration)
-    if rule is None:
-        return parts
-    it = study.main.title if any(parts[2:]) else "it"
-    verdict = "clears" if rule.meets(main.chance) else "falls short of"
-    parts.append(
-        f"The chance that {it} is {found.beyond()} is {rule.percent(main.chance)}, which "
-        f"{verdict} the {rule.criterion} required."
-    )
-    others = zip(rule.thresholds[1:], main.chances[1:], strict=True)
-    if chances := [f"{rule.percent(p)} for {found.beyond(limit)}" for limit, p in others]:
-        parts.append(f"It is {listed(chances)}.")
-    return [*parts, _sampling_error(found, rule), _other_way(found, rule)]
+        parts.append(f"With no priors, {study.main.title} is estimated at {found.amount(alone)}.")
+    return parts
 
 
 def _lacks_units(found: Findings) -> bool:
@@ -122,7 +119,7 @@ def _sampling_error(found: Findings, rule: Rule) -> str:
 def _cause(found: Findings) -> str:
     if found.study.quantity.no_effect is None or found.study.words.randomised:
         return ""
-    return "The study is not stated to be randomised, so this association may not be causal."
+    return "This is an association, and may not be causal."
 
 
 def _about_the_rule(found: Findings) -> str:
@@ -182,8 +179,12 @@ def _other_priors(found: Findings) -> list[str]:
         ]
     else:
         parts = [f"{decision} is the same under {tried} tried."]
-        if found.sceptic and not rule.meets(main.chance) and not found.refusals:
-            return [f"{parts[0]} Neither a sceptic nor an enthusiast would be convinced."]
+        if (
+            (found.sceptic or main) is not main
+            and not rule.meets(main.chance)
+            and not found.refusals
+        ):
+            return [f"{decision} is the same under {tried} tried, a sceptic's among them."]
     if rule and (sceptic := found.sceptic) and not _other_way(found, rule):
         verb = "would convince" if rule.meets(sceptic.chance) else "would not convince"
         parts.append(f"The study {verb} {found.sceptic_in_words}.")
@@ -244,9 +245,10 @@ def _tipping_point(found: Findings) -> str:
 def methods(found: Findings, checks: list[Check]) -> str:
     study, account, rule = found.study, found.account, found.rule
     priors = "; ".join(f"for {_for(each)}, {each.prior.describe()}" for each in study.unknowns)
-    priors = f"The priors were: {priors}."
+    priors, checked = f"The priors were: {priors}.", "Each prior was"
     if len(study.unknowns) == 1:
-        priors = f"The prior for {study.main.title} was {study.prior.describe()}."
+        checked = f"The prior for {study.main.title} was"
+        priors = f"{checked} {study.prior.describe()}."
     decision = ""
     if rule:
         once = ", at a single final analysis" if found.protocol else ""
@@ -269,7 +271,7 @@ def methods(found: Findings, checks: list[Check]) -> str:
         sentence(f"Revisions: {account.revisions}") if account.revisions else "",
         decision,
         "Estimates are posterior medians, with equal-tailed 95% intervals." * found.observed,
-        "Priors were checked by two-sided prior predictive p-values (after Box 1980)."
+        f"{checked} checked by a two-sided prior predictive p-value (after Box 1980)."
         * (_status(checks, AGREEMENT) in ("Passed", "Failed")),
         f"These checks failed: {listed(failed)}." if failed else "",
         "Clusters' own estimates were pooled by DerSimonian and Laird's method, with Hartung and "

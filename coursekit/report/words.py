@@ -78,7 +78,7 @@ class Measure(NamedTuple):
             return "<0.0001" if value < 1 else ">10,000"
         # Up to 10, an interval's numbers share their decimals, though each keeps two figures.
         share = min(math.log(upper / lower) / 2, 1) if lower > 0 else 1
-        size = min(math.sqrt(lower * upper), 9) if value < 10 and lower > 0 else value
+        size = min(math.sqrt(lower * upper), 9) if value < 10 and lower > 0 else 2 * value
         return to_precision(value, min(size * share, value)) if value else "0"
 
     def with_units(self, number: str) -> str:

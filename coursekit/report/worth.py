@@ -64,7 +64,7 @@ def worth(study: Describer, unknown: Unknown) -> str:
     if conjugate := _size(unknown.prior, unknown, unit, None):
         return f"{start} {_about(conjugate, unit)}{against}."
     methods: dict[Method, str] = {
-        "elir": "by its expected local information (ELIR)",
+        "elir": "by the expected local-information ratio (ELIR)",
         "moment": "by matching its variance",
     }
     sizes = {by: _size(unknown.prior, unknown, unit, method) for method, by in methods.items()}

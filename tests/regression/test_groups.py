@@ -215,3 +215,24 @@ def test_evidence_serves_a_posterior_that_later_data_drag_far_away():
         ck.update(ck.update(prior, a), b) for a, b in [(evidence, far), (far, evidence)]
     )
     assert first.interval() == approx(second.interval(), abs=0.01 * second.std())
+
+
+def test_nearly_identical_predictors_can_be_replicated():
+    rng = np.random.default_rng(1)
+    size, trends = rng.lognormal(16, 2, (400, 1)), rng.normal(0, 0.01, (400, 1)) * np.arange(8)
+    years = size * (1 + trends + rng.normal(0, 5e-5, (400, 8)))
+    table = pd.DataFrame(years).add_prefix("x").assign(school=np.arange(400) // 4)
+    wide = ck.HalfNormal(1e9)
+    study = ck.Regression(
+        table,
+        outcome="x7",
+        predictor="x0",
+        effect=ck.Normal(0, 1),
+        covariates={f"x{k}": ck.Normal(0, 1) for k in range(1, 7)},
+        intercept=ck.Normal(0, 1e9),
+        sigma=wide,
+        cluster="school",
+        cluster_sd=wide,
+    )
+    gaps = study.replicate(200, seed=1) - study.sample.outcomes
+    assert gaps.std() == approx(2**0.5 * study.posterior("sigma").median(), rel=0.15)

@@ -288,12 +288,11 @@ def absolute_risk(
     values = baseline, *treated, *(seen or ())
     before, low, after, high, *observed = (to_precision(per * x, per * like) for x in values)
     if observed:
-        # The ratio was not estimated with the baseline fixed, so this is no estimate of the arm's.
         return InPractice(
             f"The observed rate of {words.the_outcome} was {observed[0]} {units} "
             f"{words.treated_arm}, and {observed[1]} {units} {words.control_arm}.",
-            f"For illustration, this {kind} would turn a rate of {before} {units} into {after} "
-            f"(95% range {low} to {high}).",
+            f"As an illustration, and not an estimate for either arm, this {kind} would turn a "
+            f"rate of {before} {units} into {after} (95% range {low} to {high}).",
         )
     steady = " and the hazards are proportional" * (kind == "hazard ratio")
     return InPractice(

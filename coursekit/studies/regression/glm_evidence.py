@@ -91,8 +91,7 @@ class GLMPosterior:
     @cached_property
     def sample(self) -> tuple[Array, Array, Expansion, Indices]:
         """Points worth at least 500 independent draws, their weights, the peaks, and each one's."""
-        peaks, free = self._some_peaks(), self.glm.free(list(self.shaped))
-        nodes = self.whole.nodes
+        peaks, free, nodes = self._some_peaks(), self.glm.free(list(self.shaped)), self.whole.nodes
         for count in 2**10, 2**12, 2**14, 2**16:
             proposal = sobol(len(free), count)
             which = (proposal.places * len(peaks.points)).astype(np.intp)

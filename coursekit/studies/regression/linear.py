@@ -116,7 +116,7 @@ class SufficientStatistics:
         return within[:, None] + between, np.log(inflation).sum(axis=2)
 
     def solve(
-        self, centres: Array, precisions: Array, sds: Array, wanted: slice = slice(None)
+        self, centres: Array, precisions: Array, sds: Array, wanted: slice | list[int] = slice(None)
     ) -> CoefficientPosterior:
         """The log likelihood of each row of SDs, and the coefficients' means and covariances.
 
@@ -147,8 +147,7 @@ class SufficientStatistics:
         step, parts = 1_000_000 // (len(self.within) * (len(self.within) + groups)) + 1, []
         for at in range(0, len(sds), step):
             progress.step()
-            some = sds[at : at + step]
-            parts.append(self.solve(centres, precisions, some, slice(index, index + 1)))
+            parts.append(self.solve(centres, precisions, sds[at : at + step], [index]))
         return CoefficientPosterior(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property

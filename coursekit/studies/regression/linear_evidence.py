@@ -426,7 +426,7 @@ class JointPosterior(NamedTuple):
             _, (mean,), (covariance,) = sums.solve(
                 search.centres, search.precisions, sds[these[:1]]
             )
-            root = np.linalg.cholesky(covariance)
+            root = np.linalg.cholesky((covariance + covariance.T) / 2)  # Rounding makes it lean.
             free = mean + rng.standard_normal((len(these), len(mean))) @ root.T
             # Moving a free draw along the regression line conditions it on the chosen effect.
             gap = self.effects[row[these]] - free[:, 1]
