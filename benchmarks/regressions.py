@@ -132,4 +132,4 @@ if __name__ == "__main__":
         print(sensitivity_table(*job), flush=True)
     print("\n| Job | Time |\n|---|--:|")
     for title, task in alone():
-        print(f"| {title} | {readable(seconds(task, 3))} |", flush=True)
+        print(f"| {title} | {readable(seconds(task, 1))} |", flush=True)

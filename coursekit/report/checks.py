@@ -165,7 +165,7 @@ def _one_effect(found: Findings, study: RegressionDescriber) -> list[Check]:
     if (varying := heterogeneity(study.study)) is None:
         return []
     name, groups = ONE_VALUE, study.groups(study.study.levels[0])
-    halves = "with a half added to each count; " if study.quantity.log_axis else ""
+    halves = "with a half added to each arm's total; " if study.quantity.log_axis else ""
     estimates = (
         f"The {len(varying.estimates)} {groups} with estimates of their own{study.adjustment}"
     )

@@ -72,7 +72,9 @@ def summary(found: Findings, protocol: Protocol) -> list[str]:
     if _foregone(plan):
         why = "every possible result passes" if plan.can_pass else "no possible result is enough"
         return [f"This plan {_foregone(plan)}: {why}, so running it would decide nothing.", asked]
-    mistakes = paragraph(_false_acceptance(found, protocol), _other_priors(found, protocol))
+    usual, most = stated(1 - plan.certainty), stated(protocol.limit)
+    limit = f"A vague prior would give about {usual}, and the limit set for this plan is {most}."
+    mistakes = paragraph(_false_acceptance(found, protocol), limit, _other_priors(found, protocol))
     return [
         f"{asked} That takes {study.what_passes(protocol.truth)}.",
         paragraph(_power(found, protocol), _assurance(protocol), mistakes),
@@ -130,8 +132,8 @@ def _other_priors(found: Findings, protocol: Protocol) -> str:
     if not over or protocol.main.worst.chance > limit:
         return ""
     return (
-        f"The plan meets a limit of {stated(limit)} for this, but would not under {over} of the "
-        f"{len(chances)} priors tried for comparison (at worst {percent(max(chances), limit)})."
+        f"Of {len(chances)} other priors, which the study will not use, {over} would take it over "
+        f"that limit, to at worst {percent(max(chances), limit)}."
     )
 
 

@@ -179,12 +179,9 @@ def _other_priors(found: Findings) -> list[str]:
         ]
     else:
         parts = [f"{decision} is the same under {tried} tried."]
-        if (
-            (found.sceptic or main) is not main
-            and not rule.meets(main.chance)
-            and not found.refusals
-        ):
-            return [f"{decision} is the same under {tried} tried, a sceptic's among them."]
+        if found.sceptic and not rule.meets(main.chance) and not found.refusals:
+            highest = rule.percent(max(result.chance for result in found.results))
+            return [f"{parts[0]} From sceptic to enthusiast, the chance is at most {highest}."]
     if rule and (sceptic := found.sceptic) and not _other_way(found, rule):
         verb = "would convince" if rule.meets(sceptic.chance) else "would not convince"
         parts.append(f"The study {verb} {found.sceptic_in_words}.")
@@ -312,7 +309,8 @@ def _sensitivity_methods(found: Findings) -> str:
     if found.sceptic:
         text += ", with a sceptic and an enthusiast as in Spiegelhalter, Freedman and Parmar (1994)"
     if _what_tips(found):
-        text += ", and by finding a prior that tips the result (adapting Matthews 2001; Held 2019)"
+        tips = "the criterion is just met" if found.rule else "the 95% interval reaches no effect"
+        text += f", and by finding a prior under which {tips} (adapting Matthews 2001; Held 2019)"
     return f"{text}."
 
 

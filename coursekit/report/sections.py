@@ -114,10 +114,10 @@ def _parameters(found: Findings) -> Table:
                 ]
             )
     caption = (
-        "Each parameter's median and 95% interval. The p-value is the chance that its prior gave "
-        "to data at least as far out as these, on either side."
+        "Each parameter's median and 95% interval. The last column is a prior predictive p-value, "
+        "which is small if the data conflict with that prior. It is not a test of no effect."
     )
-    return Table(caption, ["Parameter", "Before the data", "After", "p-value"], rows)
+    return Table(caption, ["Parameter", "Before the data", "After", "Agreement (p)"], rows)
 
 
 def checks(found: Findings, done: list[Check]) -> Iterator[Block]:

@@ -112,7 +112,7 @@ def test_a_wide_meta_analytic_prior_on_a_rate_is_priced():
     curvature = -np.gradient(np.gradient(np.log(density), logs), logs)
     elir = np.trapezoid(density * curvature / np.exp(logs), logs)
     text = words(ck.justify(ck.Events(56, exposure=50.7), prior=prior, threshold=1.5))
-    told = re.search(r"worth about (\S+) units of exposure by [a-z ]*\(ELIR\)", text)
+    told = re.search(r"worth about (\S+) units of exposure by [a-z -]*\(ELIR\)", text)
     assert float(told[1]) == approx(elir, abs=0.1)
 
 

@@ -136,7 +136,7 @@ class DrawsDescriber(Describer):
         )
 
     def cautions(self) -> list[str]:
-        return ["The model was fitted elsewhere: its other priors are not checked or varied here."]
+        return ["The model's other priors are not checked or varied here."]
 
     def advice(self) -> list[str]:
         return [] if self.words.model else ["Give model=, your account of it and its other priors."]

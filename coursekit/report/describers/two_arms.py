@@ -49,7 +49,7 @@ class TwoArmsDescriber(Describer):
 
     @property
     def coded(self) -> str:  # type: ignore[override]
-        wide = "a model with a very wide prior on the baseline, which may tip a very close result"
+        wide = "a slightly different model, with a very wide prior on the arms' overall rate"
         return wide if self.study.baseline is None else super().coded
 
     @cached_property

@@ -78,7 +78,7 @@ class GridPosterior:
 
     def at(self, effects: Array) -> Array:
         """The log likelihood times the nodes' prior weights, with a row for each effect."""
-        return normal_logpdf(effects[:, None], self.means, self.sds) + self.log_shares
+        return normal_logpdf(effects[..., None], self.means, self.sds) + self.log_shares
 
 
 Shares = Callable[[GridPosterior], Array]
@@ -212,12 +212,10 @@ class MarginalLikelihood:
                 waiting = np.concatenate([batch[~done], waiting[len(batch) :]])
                 if done[0]:
                     continue
-            logs[waiting[0]], waiting = self._moved_to(effects[waiting[:1]]), waiting[1:]
+            shares = partial(GridPosterior.at, effects=effects[waiting[0]])
+            self._table = self._search.suited(shares, self._table)
+            logs[waiting[0]], waiting = log_sum(shares(self._table)), waiting[1:]
         return logs
-
-    def _moved_to(self, effect: Array) -> Array:
-        self._table = self._search.suited(lambda table: table.at(effect)[0], self._table)
-        return log_sum(self._table.at(effect)[0])
 
 
 def _following(axis: Axis, log_shares: Array) -> Axis:
