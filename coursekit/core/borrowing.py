@@ -229,7 +229,7 @@ def meta_analytic_prior(
         PooledDensity(model, link, predictive=True), _first_axis(model, between), old
     )
     details = (
-        f"({'; '.join(summaries)}), which predicts a new study's value. The true values are Normal"
+        f"({'; '.join(summaries)}), as a prediction for a new one. Their true values are Normal"
         f"{SCALES[link]}, with the prior {centre} for their "
         f"{'geometric mean' if link == POSITIVE else 'mean'} and {between.describe()} for their SD"
     )

@@ -303,7 +303,5 @@ def drift(protocol: Protocol) -> Figure:
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         _chances(ax)
 
-    caption = (
-        "The error rates as the control arm's true rate drifts, and the treated arm's with it."
-    )
+    caption = "Power, and false acceptance with its limit, as both arms' true rates drift together."
     return Figure(png(draw, 3.1), caption)

@@ -124,17 +124,15 @@ def _false_acceptance(found: Findings, protocol: Protocol) -> str:
 
 def _other_priors(found: Findings, protocol: Protocol) -> str:
     """Whether false acceptance would fail, under other priors, a check that it passes."""
-    chances, limit = [], protocol.limit
-    for result in found.results[1:]:
+    worst = 0.0
+    for result in (each for each in found.results if each.name != "Enthusiast"):
         with suppress(Unanswerable):
-            chances.append(protocol.under(result.study).worst.chance)
-    over = sum(chance > limit for chance in chances)
-    if not over or protocol.main.worst.chance > limit:
+            worst = max(worst, protocol.under(result.study).worst.chance)
+    if not protocol.main.worst.chance <= protocol.limit < worst:
         return ""
-    return (
-        f"Of {len(chances)} other priors, which the study will not use, {over} would take it over "
-        f"that limit, to at worst {percent(max(chances), limit)}."
-    )
+    aside = " (an enthusiast's aside)" if found.opposition else ""
+    highest = percent(worst, near=protocol.limit)
+    return f"Under the other priors that were tried{aside}, false acceptance is at most {highest}."
 
 
 def _assurance(protocol: Protocol) -> str:
@@ -198,7 +196,9 @@ def _drift_table(protocol: Protocol) -> Table:
     threshold, gap = protocol.plan.threshold, float(protocol.truth.value)
     rows = [[stated(x), chance(threshold, x), chance(gap, x)] for x in protocol.control_rates]
     difference = protocol.study.measure.exactly(gap)
-    caption = f"The error rates at some control rates. Power is for a difference of {difference}."
+    caption = (
+        f"False acceptance, and power for a difference of {difference}, at some control rates."
+    )
     return Table(caption, ["True control rate", "False acceptance", "Power"], rows)
 
 
@@ -243,6 +243,6 @@ def rivals(found: Findings, protocol: Protocol) -> Table:
         if protocol.baselines is None
         else f" False acceptance is the worst over {_range(protocol)}."
     )
-    caption = f"The plan's error rates under other priors. Power is for when {_truth(protocol)}."
+    caption = f"The plan under other priors. Power is for when {_truth(protocol)}."
     caption += over
     return Table(caption, ["Prior", "False acceptance", "Power"], list(map(row, found.results)))

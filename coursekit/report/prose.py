@@ -171,18 +171,20 @@ def _other_priors(found: Findings) -> list[str]:
         parts = [f"Under {tried} tried, {told}."]
     elif dissenters := found.dissenters:
         which = "; ".join(f"{_lower(r.name)} ({rule.percent(r.chance)})" for r in dissenters)
+        before = found.study.measure.span(*found.study.prior.interval())
         other = "missed" if rule.meets(main.chance) else "met"
         under = f"{len(dissenters)} of {tried}" if len(others) > 1 else tried
         parts = [
-            f"{decision} depends on the prior. The criterion is {other} under {under} tried: "
-            f"{which}."
+            f"{decision} depends on the prior, whose own 95% range is {before}. The criterion is "
+            f"{other} under {under} tried: {which}."
         ]
     else:
         parts = [f"{decision} is the same under {tried} tried."]
-        if found.sceptic and not rule.meets(main.chance) and not found.refusals:
-            highest = rule.percent(max(result.chance for result in found.results))
-            return [f"{parts[0]} From sceptic to enthusiast, the chance is at most {highest}."]
-    if rule and (sceptic := found.sceptic) and not _other_way(found, rule):
+        if not rule.meets(main.chance):
+            highest = rule.percent(max(result.chance for result in others))
+            both = " (they include a sceptic's and an enthusiast's)" if found.sceptic else ""
+            parts.append(f"The most favourable of them{both} gives a chance of {highest}.")
+    if rule and (sceptic := found.sceptic) and any(rule.meets(r.chance) for r in found.results):
         verb = "would convince" if rule.meets(sceptic.chance) else "would not convince"
         parts.append(f"The study {verb} {found.sceptic_in_words}.")
     if found.refusals:

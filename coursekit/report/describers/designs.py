@@ -19,7 +19,7 @@ from coursekit.validate import show, to_precision
 class PlanDescriber(Describer):
     study: Plan
     evidence = None
-    method = "Error rates were computed by enumeration or numerical integration"
+    method = "Power and false acceptance were computed by enumeration or numerical integration"
 
     @cached_property
     def _plan(self) -> Plan:
@@ -65,8 +65,8 @@ class OneArmPlanDescriber(PlanDescriber):
 class TwoRatesPlanDescriber(ArmPriorsDescriber, PlanDescriber):
     study: TwoRatesPlan
     method = (
-        "Error rates were computed by enumeration, except that any rival prior on the difference "
-        "itself (such as a sceptic's) used a Normal approximation"
+        "Power and false acceptance were computed by enumeration, except that any rival prior on "
+        "the difference itself (such as a sceptic's) used a Normal approximation"
     )
 
     def _se(self, rates: list[float]) -> float:

@@ -49,8 +49,8 @@ class TwoArmsDescriber(Describer):
 
     @property
     def coded(self) -> str:  # type: ignore[override]
-        wide = "a slightly different model, with a very wide prior on the arms' overall rate"
-        return wide if self.study.baseline is None else super().coded
+        flat = f"a near copy of its model, with a wide prior on the baseline log {self.study.kind}"
+        return flat if self.study.baseline is None else super().coded
 
     @cached_property
     def table(self) -> WithoutBaseline:
