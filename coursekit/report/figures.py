@@ -303,5 +303,5 @@ def drift(protocol: Protocol) -> Figure:
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         _chances(ax)
 
-    caption = "Power, and false acceptance with its limit, as both arms' true rates drift together."
+    caption = "Power, and false acceptance with its limit, at each true rate in the control arm."
     return Figure(png(draw, 3.1), caption)

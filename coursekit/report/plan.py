@@ -14,7 +14,7 @@ from coursekit.report.findings import Findings, Result
 from coursekit.report.formats import Block, Heading, Table
 from coursekit.report.protocol import USUAL_POWER, Protocol
 from coursekit.report.words import MISSING, capitalised, listed, paragraph, percent, stated
-from coursekit.studies.designs.plan import DesignPrior, Plan, Worst
+from coursekit.studies.designs.plan import Plan, Worst
 from coursekit.studies.risk_difference import ARMS
 from coursekit.validate import Unanswerable
 
@@ -42,21 +42,29 @@ def _truth(protocol: Protocol) -> str:
     return f"the true rates are {treated} {words.treated_arm} and {control} {words.control_arm}"
 
 
-def _range(protocol: Protocol) -> str:
-    if protocol.aims.baselines is None or protocol.baselines is None:
-        return "all control rates"
-    return "control rates from {} to {}".format(*map(stated, protocol.baselines))
+def _over(protocol: Protocol) -> str:
+    """The control rates that are checked, if there is a control arm."""
+    if protocol.baselines is None:
+        return ""
+    if protocol.aims.baselines is None:
+        return " over all control rates"
+    return " over control rates from {} to {}".format(*map(stated, protocol.baselines))
 
 
-def design_prior(given: DesignPrior) -> str:
+def methods(protocol: Protocol) -> str:
     def label(belief: object) -> str:
         if isinstance(belief, Real):
             return f"a rate of {stated(float(belief))}"
         return as_distribution(belief)._label()
 
+    (_, worst, power), given = protocol.main, protocol.aims.design_prior
+    false = percent(worst.chance, protocol.limit) + _over(protocol)
+    text = f"Power is {percent(power, USUAL_POWER)} if {_truth(protocol)}."
+    text += f" False acceptance (one-sided type I error) is at most {false}."
     if isinstance(given, Mapping):
-        return " and ".join(f"{label(given[arm])} in the {arm} arm" for arm in ARMS)
-    return label(given)
+        arms = " and ".join(f"{label(given[arm])} in the {arm} arm" for arm in ARMS)
+        return f"{text} The design prior for assurance was {arms}."
+    return text if given is None else f"{text} The design prior for assurance was {label(given)}."
 
 
 def summary(found: Findings, protocol: Protocol) -> list[str]:
@@ -111,9 +119,7 @@ def _false_acceptance(found: Findings, protocol: Protocol) -> str:
     )
     if worst.baseline is None:
         return f"{text}."
-    text += (
-        f" over {_range(protocol)}, and is highest at a control rate of about {_baseline(worst)}."
-    )
+    text += f"{_over(protocol)}, and is highest at a control rate of about {_baseline(worst)}."
     # The author may choose the range that is checked, but cannot hide what lies beyond it.
     if anywhere.chance > worst.chance + 0.001:
         text += (
@@ -124,15 +130,18 @@ def _false_acceptance(found: Findings, protocol: Protocol) -> str:
 
 def _other_priors(found: Findings, protocol: Protocol) -> str:
     """Whether false acceptance would fail, under other priors, a check that it passes."""
-    worst = 0.0
-    for result in (each for each in found.results if each.name != "Enthusiast"):
+    over, hope = [], found.study.measure.exactly(float(protocol.truth.value))
+    for result in found.results:
+        whose = f" for an enthusiast who already expects {hope}" * (result.name == "Enthusiast")
         with suppress(Unanswerable):
-            worst = max(worst, protocol.under(result.study).worst.chance)
-    if not protocol.main.worst.chance <= protocol.limit < worst:
+            if (chance := protocol.under(result.study).worst.chance) > protocol.limit:
+                over.append((chance, percent(chance, near=protocol.limit) + whose))
+    if not over or protocol.main.worst.chance > protocol.limit:
         return ""
-    aside = " (an enthusiast's aside)" if found.opposition else ""
-    highest = percent(worst, near=protocol.limit)
-    return f"Under the other priors that were tried{aside}, false acceptance is at most {highest}."
+    return (
+        f"That limit is exceeded under {len(over)} of the {len(found.results) - 1} priors tried "
+        f"only for comparison: {', and '.join(text for _, text in sorted(over))}."
+    )
 
 
 def _assurance(protocol: Protocol) -> str:
@@ -166,8 +175,7 @@ def _false_acceptance_check(protocol: Protocol) -> Check:
     if protocol.aims.false_acceptance is not None:
         lax = f", more than twice {doubt}" if limit > protocol.usual_limit else ""
         allowed = f"The author allows {stated(limit)}{lax}."
-    over = "" if worst.baseline is None else f" over {_range(protocol)}"
-    finding = f"It reaches {percent(worst.chance, near=limit)}{over}. {allowed}"
+    finding = f"It reaches {percent(worst.chance, near=limit)}{_over(protocol)}. {allowed}"
     if limit >= 1:
         return Check(name, "Not a test", finding)
     if worst.chance > limit:
@@ -238,11 +246,6 @@ def rivals(found: Findings, protocol: Protocol) -> Table:
             return [name, _foregone(plan).capitalize(), "100%" if plan.can_pass else "0%"]
         return [name, percent(worst.chance, near=protocol.limit), percent(power)]
 
-    over = (
-        ""
-        if protocol.baselines is None
-        else f" False acceptance is the worst over {_range(protocol)}."
-    )
-    caption = f"The plan under other priors. Power is for when {_truth(protocol)}."
-    caption += over
+    caption = f"The plan under other priors: the worst false acceptance{_over(protocol)}, and the "
+    caption += f"power if {_truth(protocol)}."
     return Table(caption, ["Prior", "False acceptance", "Power"], list(map(row, found.results)))

@@ -257,8 +257,6 @@ def methods(found: Findings, checks: list[Check]) -> str:
             f"The claim that {what} is {found.beyond()} is accepted if its posterior probability "
             f"exceeds {rule.criterion}{once}."
         )
-    if found.protocol and (design := found.protocol.aims.design_prior) is not None:
-        decision += f" The design prior for assurance was {plan.design_prior(design)}."
     closed = {all(isinstance(x, Family) for x in r.study.belief._parts()) for r in found.results}
     ways = ["in closed form" if each else "by numerical integration" for each in sorted(closed)]
     failed = [check.name.lower() for check in checks if check.status == "Failed"]
@@ -269,6 +267,7 @@ def methods(found: Findings, checks: list[Check]) -> str:
         _timing(found),
         sentence(f"Revisions: {account.revisions}") if account.revisions else "",
         decision,
+        plan.methods(found.protocol) if found.protocol else "",
         "Estimates are posterior medians, with equal-tailed 95% intervals." * found.observed,
         f"{checked} checked by a two-sided prior predictive p-value (after Box 1980)."
         * (_status(checks, AGREEMENT) in ("Passed", "Failed")),

@@ -181,5 +181,5 @@ def test_the_summary_names_borrowing_and_any_prior_that_breaks_the_limit():
         return ck.justify(design, baselines=(0.15, 0.3), false_acceptance=limit).plain
 
     assert "The prior for the control arm's rate borrows from earlier data." in summary(0.08)
-    assert "Under the other priors that were tried, false acceptance is at most" in summary(0.08)
-    assert "Under the other priors" not in summary(0.5)
+    assert "8%. That limit is exceeded under 1 of the" in summary(0.08)
+    assert "is exceeded" not in summary(0.5)

@@ -21,14 +21,10 @@ class PlanDescriber(Describer):
     evidence = None
     method = "Power and false acceptance were computed by enumeration or numerical integration"
 
-    @cached_property
-    def _plan(self) -> Plan:
-        same = self.prior is self.study.prior
-        return self.study if same else replace(self.study, prior=self.prior)
-
     def plan(self, truth: Truth) -> Plan:
         """The plan, analysed with this describer's prior. ``truth`` is where its power is found."""
-        return self._plan
+        same = self.prior is self.study.prior
+        return self.study if same else replace(self.study, prior=self.prior)
 
     @abstractmethod
     def outline(self) -> str:

@@ -145,10 +145,12 @@ class SufficientStatistics:
         """Solve for one coefficient, a few rows of SDs at a time, which bounds the memory."""
         groups = len(self.starts) + len(self.outer) // 10
         step, parts = 1_000_000 // (len(self.within) * (len(self.within) + groups)) + 1, []
+        order = np.lexsort([sds[:, -1], sds[:, 0]])  # Rows that share these share most of the work.
         for at in range(0, len(sds), step):
             progress.step()
-            parts.append(self.solve(centres, precisions, sds[at : at + step], [index]))
-        return CoefficientPosterior(*map(np.concatenate, zip(*parts, strict=True)))
+            parts.append(self.solve(centres, precisions, sds[order[at : at + step]], [index]))
+        columns = zip(*parts, strict=True)
+        return CoefficientPosterior(*(np.concatenate(each)[order.argsort()] for each in columns))
 
     @property
     def counts(self) -> list[int]:
