@@ -132,7 +132,8 @@ def _other_priors(found: Findings, protocol: Protocol) -> str:
     """Whether false acceptance would fail, under other priors, a check that it passes."""
     over, hope = [], found.study.measure.exactly(float(protocol.truth.value))
     for result in found.results:
-        whose = f" for an enthusiast who already expects {hope}" * (result.name == "Enthusiast")
+        enthusiast = f" for an enthusiast who already expects {hope}"
+        whose = enthusiast if result.name == "Enthusiast" else f' under "{result.name}"'
         with suppress(Unanswerable):
             if (chance := protocol.under(result.study).worst.chance) > protocol.limit:
                 over.append((chance, percent(chance, near=protocol.limit) + whose))

@@ -259,13 +259,14 @@ def methods(found: Findings, checks: list[Check]) -> str:
         )
     closed = {all(isinstance(x, Family) for x in r.study.belief._parts()) for r in found.results}
     ways = ["in closed form" if each else "by numerical integration" for each in sorted(closed)]
+    revised = f"Revisions: {account.revisions}" if account.revisions else ""
     failed = [check.name.lower() for check in checks if check.status == "Failed"]
     return paragraph(
         study.describe(),
         priors,
         _notation(priors),
         _timing(found),
-        sentence(f"Revisions: {account.revisions}") if account.revisions else "",
+        "No prior was revised." if account.revisions.rstrip(".") == "None" else sentence(revised),
         decision,
         plan.methods(found.protocol) if found.protocol else "",
         "Estimates are posterior medians, with equal-tailed 95% intervals." * found.observed,

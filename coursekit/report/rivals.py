@@ -139,10 +139,11 @@ def _reweighted(prior: Distribution) -> Iterator[tuple[str, str, Distribution]]:
     """The prior with another mixture weight, between-study SD or power, named and labelled."""
     given = prior._recipe.arguments if prior._recipe else {}
     if "between_sd" in given:
-        for change, factor in WIDTHS.items():
+        for (change, factor), more in zip(WIDTHS.items(), ("more", "less"), strict=True):
             sd = widened(given["between_sd"], factor)
             other = meta_analytic_prior(given["studies"], mean=given["mean"], between_sd=sd)
-            yield f"Prior for the between-study SD {change}", str(sd), other
+            label = f"between-study SD's prior {change}: {sd}"
+            yield f"Earlier studies taken as {more} alike", label, other
     elif "weight" in given:
         weight, powers = given["weight"], {0.1, 1.0}
         if isinstance(weight, int | float):

@@ -224,10 +224,10 @@ def test_the_sd_between_studies_is_varied():
     joint = stats.norm.pdf(mean, 0, 2)
     for y, se in [(0.5, 0.1), (0.7, 0.2), (0, 0.25)]:
         joint = joint * stats.norm.pdf(y, mean, np.hypot(tau, se))
-    for name, scale in {"a third as wide": 0.1, "three times as wide": 0.9}.items():
+    for name, scale in {"more": 0.1, "less": 0.9}.items():
         weights = joint * stats.norm.pdf(tau, 0, scale)
         exact = np.average(conjugate(mean, tau, 0, 0.25).sf(0.2), weights=weights)
-        assert chances(report)[f"Prior for the between-study SD {name}"] == approx(exact, abs=1e-3)
+        assert chances(report)[f"Earlier studies taken as {name} alike"] == approx(exact, abs=1e-3)
     assert re.search(r"Leeds\W+0\.5.*Oslo\W+0\.7", report.methods)
 
 
