@@ -14,6 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from coursekit.core.distribution import Distribution
 from coursekit.notebook.plots import plot_density, smooth, use_ratio_axis
@@ -39,7 +40,9 @@ def png(draw: Callable[..., None], height: float, rows: int = 1, columns: int = 
             # The caption carries any script that matplotlib's font lacks.
             warnings.filterwarnings("ignore", "Glyph")
             figure.savefig(file := BytesIO(), format="png", dpi=140, facecolor="white")
-    return file.getvalue()
+    # These figures have few colours, and a palette makes them a third of the size.
+    Image.open(file).convert("RGB").quantize(256).save(small := BytesIO(), "png")
+    return small.getvalue()
 
 
 def _label(text: str, width: int) -> str:
