@@ -42,7 +42,8 @@ def mark(name: str, students: int, folder: Path) -> float:
     releasing = teach("release", *shared, "--to", work, "--solutions")
     with zipfile.ZipFile(download, "w") as archive:
         for id in ids:
-            archive.write(work / f"{name}-{id}-solution.ipynb", f"student_{id}_9{id}_work.ipynb")
+            (solution,) = work.glob(f"{name}-*{id}*-solution.ipynb")
+            archive.write(solution, f"student_{id}_9{id}_work.ipynb")
     marks = folder / f"marks-{students}"
     before = processor_time()
     marking = teach("grade", *shared, "--from", download, "--to", marks, "--jobs", str(CORES))
