@@ -58,7 +58,7 @@ def main(arguments: list[str]) -> int:
     # The peers have an environment of their own, since they would hold back the course's lock.
     where = "--project=benchmarks/environment" if group == "peers" else "--frozen"
     uv_run = [find_uv(), "run", where, "--no-default-groups", "--group", group]
-    if arguments[0] == "test":  # It starts dozens of kernels, which may not cache their imports.
+    if arguments[0] in ("book", "test"):  # Their dozens of kernels may not cache their imports.
         uv_run.append("--compile-bytecode")
     for step in steps:
         if status := subprocess.run([*uv_run, *step, *arguments[1:]], cwd=ROOT).returncode:
