@@ -18,6 +18,8 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from teach.roster import Student
+
 CORES = 2
 
 
@@ -42,7 +44,7 @@ def mark(name: str, students: int, folder: Path) -> float:
     releasing = teach("release", *shared, "--to", work, "--solutions")
     with zipfile.ZipFile(download, "w") as archive:
         for id in ids:
-            (solution,) = work.glob(f"{name}-*{id}*-solution.ipynb")
+            (solution,) = Student(str(id)).files(work, name, "-solution.ipynb")
             archive.write(solution, f"student_{id}_9{id}_work.ipynb")
     marks = folder / f"marks-{students}"
     before = processor_time()
