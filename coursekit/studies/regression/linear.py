@@ -87,20 +87,19 @@ class SufficientStatistics:
         if self.levels == 1:
             products += (1 / spreads @ self.between).reshape(products.shape)
         if self.levels == 2:
-            pairs, pair = np.unique(variance + 1j * sds[:, 2] ** 2, return_inverse=True)
-            outer_sds, outer_sd = np.unique(sds[:, 1], return_inverse=True)
-            variances = pairs.real[:, None] / self.sizes + pairs.imag[:, None]
-            more, log_more = self._nested(1 / variances, outer_sds)
-            products += more[pair, outer_sd]
-            log_size += log_more[pair, outer_sd]
+            more, log_more = self._nested(variance, sds[:, 1], sds[:, 2])
+            products += more
+            log_size += log_more
         return products, log_size
 
-    def _nested(self, weights: Array, outer_sds: Array) -> tuple[Array, Array]:
-        """The same split one level up, for each row of the clusters' weights and each outer SD.
+    def _nested(self, variances: Array, outer_sds: Array, inner_sds: Array) -> tuple[Array, Array]:
+        """The same split one level up.
 
         Within an outer group, clusters depart from their weighted mean. That mean is independent
         of the departures, and its variance is one over the total weight, plus the outer SD squared.
         """
+        pairs, pair = np.unique(variances + 1j * inner_sds**2, return_inverse=True)
+        weights = 1 / (pairs.real[:, None] / self.sizes + pairs.imag[:, None])
         # Taking out the unweighted means first keeps the digits of the subtraction below.
         centres = (
             np.add.reduceat(self.cluster_means, self.starts) / np.bincount(self.outer)[:, None]
@@ -110,10 +109,11 @@ class SufficientStatistics:
         weight = np.add.reduceat(weights, self.starts, axis=1)[:, None, :]
         totals = np.add.reduceat(weighted, self.starts, axis=2)
         within = weighted @ centred - (totals / weight) @ totals.mT
-        means = (centres.T + totals / weight)[:, None]
-        inflation = 1 + weight * outer_sds[:, None] ** 2
-        between = (means * (weight / inflation)[:, :, None, :]) @ means.mT
-        return within[:, None] + between, np.log(inflation).sum(axis=2)
+        means, weight = (centres.T + totals / weight)[pair], weight[pair]
+        inflation = 1 + weight * outer_sds[:, None, None] ** 2
+        products = (means * (weight / inflation)) @ means.mT
+        products += within[pair]
+        return products, np.log(inflation).sum(axis=(1, 2))
 
     def solve(
         self, centres: Array, precisions: Array, sds: Array, wanted: slice | list[int] = slice(None)
@@ -125,9 +125,9 @@ class SufficientStatistics:
         squared residuals plus the priors' squared z-scores.
         """
         products, log_size = self._products(sds)
+        precision, diagonal = products[:, :-1, :-1] + precisions, np.arange(len(centres))
         # The jitter keeps it invertible at absurd SDs, where the likelihood is nil anyway.
-        jitter = 1 + 1e-14 * np.eye(len(centres))
-        precision = products[:, :-1, :-1] * jitter + precisions
+        precision[:, diagonal, diagonal] *= 1 + 1e-14
         pull, units = centres - self.least_squares, np.eye(len(centres))[:, wanted]
         sides = [products[:, :-1, -1] + precisions @ pull, np.tile(units, (len(sds), 1, 1))]
         solved = np.linalg.solve(precision, np.dstack(sides))

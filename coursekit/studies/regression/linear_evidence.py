@@ -32,7 +32,7 @@ from coursekit.studies.regression.linear import (
 from coursekit.validate import Array
 
 # For one, two and three SDs: the nodes to start each with, and the tolerance.
-USUAL = [(49, Tolerance()), (27, Tolerance(0.02, 1e-8)), (19, Tolerance(0.1, 1e-6))]
+USUAL = [(49, Tolerance()), (33, Tolerance(0.02, 1e-8)), (19, Tolerance(0.1, 1e-6))]
 MOST_NODES = 250_000
 
 
@@ -68,13 +68,18 @@ class Grid:
         return np.all([axis.suits(np.exp(margin)) for axis, margin in pairs], axis=0)
 
 
+@dataclass(frozen=True)
 class GridPosterior:
-    """The effect's posterior at each node of a grid."""
+    """The effect's posterior at each node of a grid, if its prior is flat."""
 
-    def __init__(self, grid: Grid, given: CoefficientPosterior) -> None:
-        self.grid = grid
-        self.log_shares = given.log_likelihood + grid.log_weights  # if the effect's prior is flat
-        self.means, self.sds = given.means[:, 1].copy(), np.sqrt(np.abs(given.covariances[:, 1, 0]))
+    grid: Grid
+    log_likelihood: Array
+    means: Array
+    sds: Array
+
+    @cached_property
+    def log_shares(self) -> Array:
+        return self.log_likelihood + self.grid.log_weights
 
     def at(self, effects: Array) -> Array:
         """The log likelihood times the nodes' prior weights, with a row for each effect."""
@@ -85,7 +90,7 @@ Shares = Callable[[GridPosterior], Array]
 
 
 class GridSearch:
-    """A linear model with its priors, and the search for nodes."""
+    """A linear model with its priors, and the search for nodes. ``near`` has other priors."""
 
     def __init__(
         self,
@@ -93,6 +98,7 @@ class GridSearch:
         centres: Array,
         precisions: Array,
         priors: dict[str, Distribution],
+        near: "GridSearch | None",
     ) -> None:
         self.sums, self.centres, self.precisions = sums, centres, precisions
         self._spreads = (2 * np.array(sums.counts)) ** -0.5  # of each SD's log, at the least
@@ -113,7 +119,18 @@ class GridSearch:
                 axis = replace(axis, bend=8 * spread)
             axes.append(replace(axis, count=count, tolerance=tolerance))
         self._first = Grid(tuple(axes))
-        self.base: GridPosterior = self.suited(lambda table: table.log_shares)
+        start = self._start(near) if near and not self.conflicted else None
+        self.base: GridPosterior = self.suited(lambda table: table.log_shares, start)
+
+    def _start(self, near: "GridSearch") -> GridPosterior | None:
+        """The other search's nodes. If only the SDs' priors differ, so do only their weights."""
+        pairs = list(zip(near.base.grid.axes, self._first.axes, strict=True))
+        if any(old.prior.support() != new.prior.support() for old, new in pairs):
+            return None
+        grid = Grid(tuple(replace(old, prior=new.prior) for old, new in pairs))
+        if (self.precisions == near.precisions).all() and (self.centres == near.centres).all():
+            return replace(near.base, grid=grid)
+        return self.table(grid)
 
     @np.errstate(all="ignore")
     def given(self, grid: Grid, index: int) -> CoefficientPosterior:
@@ -121,7 +138,8 @@ class GridSearch:
         return self.sums.conditional(self.centres, self.precisions, sds, index)
 
     def table(self, grid: Grid) -> GridPosterior:
-        return GridPosterior(grid, self.given(grid, 1))
+        logs, means, covariances = self.given(grid, 1)
+        return GridPosterior(grid, logs, means[:, 1].copy(), np.sqrt(np.abs(covariances[:, 1, 0])))
 
     def suited(self, shares: Shares, start: GridPosterior | None = None) -> GridPosterior:
         """A table that suits the posterior whose log shares are given, or a refusal."""
@@ -257,11 +275,13 @@ class LinearEvidence(RegressionEvidence):
         precisions: Array,
         sd_priors: list[Distribution],
         quantity: Quantity,
+        similar: RegressionEvidence | None,
     ) -> None:
         self._quantity = quantity
         self.sums, self.names, self.rows, self._sd_priors = sums, names, sums.rows, sd_priors
         priors = dict(zip(names[len(centres) :], sd_priors, strict=True))
-        self._search = GridSearch(sums, centres, precisions, priors)
+        near = similar._search if isinstance(similar, LinearEvidence) else None
+        self._search: GridSearch = GridSearch(sums, centres, precisions, priors, near)
         base = self._search.base
         best = base.log_shares.argmax()
         self._centre, self._se = float(base.means[best]), float(base.sds[best])

@@ -106,6 +106,7 @@ class Regression:
     """
 
     _similar: RegressionEvidence | None = None  # a fit with other priors, to start from
+    _sums: SufficientStatistics | None = None  # kept for fits with other priors
 
     def __init__(
         self,
@@ -243,13 +244,15 @@ class Regression:
             offsets = self.log_exposures if self.family.name == "count" else None
             glm = GLM(self._design, outcomes, offsets, self.sample.clusters, centres, precisions)
             return GLMEvidence(glm, names, sds, self.quantity, self._similar)
-        sums = SufficientStatistics(self._design, outcomes, self.sample.groups)
+        if self._sums is None:
+            self._sums = SufficientStatistics(self._design, outcomes, self.sample.groups)
+        sums = self._sums
         if (sums.within_sd if sums.within_df else sums.spread) <= 1e-7 * outcomes.std():
             raise ValueError(
                 f"Column {self.outcome!r} is fixed exactly by the predictors and clusters, which "
                 "leaves no residual spread. Check that none of them is a copy of it."
             )
-        return LinearEvidence(sums, names, centres, precisions, sds, self.quantity)
+        return LinearEvidence(sums, names, centres, precisions, sds, self.quantity, self._similar)
 
     def evidence(self) -> RegressionEvidence:
         """The effect's likelihood, for ``update``, ``compare`` and the rest.
