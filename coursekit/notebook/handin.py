@@ -57,40 +57,31 @@ def _fault(value: object, kind: str) -> str:
         return "is blank, or its cell has not run to the end."
     if value is None:
         return "is None. Did you assign print(...)? That shows a value but does not keep it."
-    found = _kind(value)
+    found, instead = _recognise(value)
     if found == kind or (found, kind) == ("probability", "number"):
         return ""
-    return f"should be {KINDS[kind]}, but {_what_it_is(value, found)}"
+    return f"should be {KINDS[kind]}, but {instead}"
 
 
-def _kind(value: object) -> str | None:
+def _recognise(value: object) -> tuple[str | None, str]:
+    """Which of ``KINDS`` an answer is, if any, and what to say if another was wanted."""
     if is_distribution(value):
-        return "distribution"
+        return "distribution", "it is a distribution."
     match plain(value):
         case bool():
-            return "true or false"
+            return "true or false", f"it is of type {type(value).__name__}."
         case str():
-            return "word"
-        case float(number) if math.isfinite(number):
-            return "probability" if 0 <= number <= 1 else "number"
-    return None
-
-
-def _what_it_is(value: object, kind: str | None) -> str:
-    simple = plain(value)
-    if kind == "distribution":
-        return "it is a distribution."
-    if isinstance(simple, str):
-        return "it is text. Leave out the quotation marks."
-    if isinstance(value, tuple):
-        return "it is several values. Write a decimal with a point, and no commas."
-    if isinstance(simple, list):
-        return f"it holds {len(simple)} values."
-    if isinstance(simple, float):
-        return f"it is {simple:.4g}."
+            return "word", "it is text. Leave out the quotation marks."
+        case float(number):
+            kind = "probability" if 0 <= number <= 1 else "number"
+            return kind if math.isfinite(number) else None, f"it is {number:.4g}."
+        case _ if isinstance(value, tuple):
+            return None, "it is several values. Write a decimal with a point, and no commas."
+        case list(values):
+            return None, f"it holds {len(values)} values."
     if callable(value):
-        return "it is a function. Are its brackets missing?"
-    return f"it is of type {type(value).__name__}."
+        return None, "it is a function. Are its brackets missing?"
+    return None, f"it is of type {type(value).__name__}."
 
 
 def _find_saved(scope: Mapping[str, object], stamp: str) -> Path | None:
