@@ -15,7 +15,15 @@ import numpy as np
 from coursekit.notebook import book
 from coursekit.notebook.axis import number
 from coursekit.notebook.panel import Panel
-from coursekit.notebook.svg import stylesheet
+from coursekit.notebook.svg import STYLES
+
+MOST_STATES = 2000
+MOST_KILOBYTES = 200
+WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
+_NO_WIDGETS = (
+    "<p><i>To get this figure's sliders, save the notebook, reload the browser's page, and run the "
+    "cell again. If they still do not show, install ipywidgets where Jupyter is installed.</i></p>"
+)
 
 
 class Slider:
@@ -83,10 +91,13 @@ class Explorable:
             raise
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, object]:
-        text = {"text/plain": self.first[1]}
+        fragments, sentence = self.first
         if self.page:
-            return text | {"text/html": self.page}
-        return text | bundle(self)
+            return {"text/plain": sentence, "text/html": self.page}
+        # Written out because ipywidgets 7, which Colab has, offers no method that returns it.
+        view = {"version_major": 2, "version_minor": 0, "model_id": widget(self).model_id}
+        still = STYLES + _figure(fragments) + _sentence(sentence) + _NO_WIDGETS
+        return {"text/plain": sentence, "text/html": still, WIDGET_TYPE: view}
 
 
 def explore(function: Callable[..., object], /, **sliders: Slider | Iterable[object]) -> Explorable:
@@ -138,22 +149,6 @@ def _unpack(result: object) -> tuple[list[Panel], str]:
     )
 
 
-WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
-_NO_WIDGETS = (
-    "<p><i>To get this figure's sliders, save the notebook, reload the browser's page, and run the "
-    "cell again. If they still do not show, install ipywidgets where Jupyter is installed.</i></p>"
-)
-
-
-def bundle(explorable: Explorable) -> dict[str, object]:
-    """The widget, and the first state for a Jupyter that cannot show widgets."""
-    fragments, sentence = explorable.first
-    # Written out because ipywidgets 7, which Colab has, offers no method that returns it.
-    view = {"version_major": 2, "version_minor": 0, "model_id": widget(explorable).model_id}
-    still = stylesheet() + _figure(fragments) + _sentence(sentence) + _NO_WIDGETS
-    return {WIDGET_TYPE: view, "text/html": still}
-
-
 def widget(explorable: Explorable) -> widgets.VBox:
     """Sliders, a reset button, the figure and its sentence."""
     sliders = list(map(_slider_widget, explorable.sliders.values(), explorable.labels))
@@ -177,7 +172,7 @@ def widget(explorable: Explorable) -> widgets.VBox:
     reset = widgets.Button(description="Reset")
     reset.on_click(restart)
     show(*explorable.first)
-    styles = widgets.HTML(stylesheet(), layout={"display": "none"})
+    styles = widgets.HTML(STYLES, layout={"display": "none"})
     return widgets.VBox([*sliders, reset, figure, sentence, *explorable.controls(sliders), styles])
 
 
@@ -201,10 +196,6 @@ def _slider_widget(slider: Slider, label: str) -> widgets.SelectionSlider | widg
     )
 
 
-MOST_STATES = 2000
-MOST_KILOBYTES = 200
-
-
 def page(explorable: Explorable) -> str:
     """The sliders and the first state, which shows without a script, followed by all states."""
     fragments, sentence = explorable.first
@@ -215,8 +206,7 @@ def page(explorable: Explorable) -> str:
     return (
         '<div class="ck-explorable"><form class="ck-controls" autocomplete="off">'
         f'{controls}<button type="reset" disabled>Reset</button></form>'
-        f'<div class="ck-figure">{"".join(fragments)}</div>'
-        f'<p class="ck-sentence" role="status">{escape(sentence)}</p>'
+        f'{_figure(fragments)}<p class="ck-sentence" role="status">{escape(sentence)}</p>'
         f'<script type="application/json">{_states(explorable)}</script></div>'
     )
 
