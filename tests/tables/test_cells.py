@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 CLEAN = "id,arm,score\n007,None,3.5\n012,Zoë,\n130,None,-1204.25\n"
@@ -16,6 +17,11 @@ def test_a_stray_word_keeps_its_column_as_text(read):
 def test_further_missing_codes(read):
     table = read("id,score\n1,3.5\n2,absent\n3,-99.0\n", missing=["absent", -99])
     assert table.score.isna().tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("code", [-99, -99.0, "-99", np.int64(-99), np.array([-99])])
+def test_one_missing_code_needs_no_list(read, code):
+    assert read("id,score\n1,3\n2,-99\n", missing=code).score.isna().tolist() == [False, True]
 
 
 def test_ids_stay_as_typed(read):

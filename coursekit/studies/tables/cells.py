@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from string import ascii_letters
 
 import numpy as np
@@ -81,25 +80,16 @@ def non_answers(labels: dict[str, str]) -> dict[str, str]:
     return {v: s for v, s in labels.items() if NO_ANSWER.search(s) or v in LABELLED_CODES}
 
 
-@dataclass(frozen=True)
 class Missing:
     """What stands for a missing value: the usual spellings, and the user's own codes."""
 
-    words: set[str]
-    numbers: list[float]
-    named: set[str]  # The words that the user gave.
-
-    @classmethod
-    def including(cls, codes: Iterable[str | float] | float) -> "Missing":
-        listed = [codes] if isinstance(codes, str | int | float) else codes
-        words = {as_text(code).strip() for code in listed}
+    def __init__(self, codes: Iterable[str | float] | float) -> None:
+        listed = [codes] if isinstance(codes, str) or not isinstance(codes, Iterable) else codes
+        self.named = {as_text(code).strip() for code in listed}  # The words that the user gave.
+        self.words = MISSING | self.named
+        self.among_numbers = self.words | MISSING_AMONG_NUMBERS
         # A code of -99 also covers -99.0 and -99,00.
-        numbers = [as_float(word, ".") for word in words if NUMBER["."].fullmatch(word)]
-        return cls(MISSING | words, numbers, words)
-
-    @property
-    def among_numbers(self) -> set[str]:
-        return self.words | MISSING_AMONG_NUMBERS
+        self.numbers = [as_float(word, ".") for word in self.named if NUMBER["."].fullmatch(word)]
 
 
 Columns = dict[str, list[str]]

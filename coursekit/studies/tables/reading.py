@@ -1,6 +1,5 @@
 """Read a CSV, TSV, Excel, SPSS, Stata or SAS file as people really save them."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,18 +10,7 @@ from coursekit.studies.tables import limits
 from coursekit.studies.tables.cells import OTHER_MARK, Missing, type_columns
 from coursekit.studies.tables.labelled import READERS, read_labelled
 from coursekit.studies.tables.layout import find_table, name_columns, refuse_spaced, text_columns
-from coursekit.studies.tables.rows import (
-    Rows,
-    decode,
-    find_encoding,
-    find_separator,
-    is_workbook,
-    open_workbook,
-    refuse_stray_quotes,
-    sheet_rows,
-    text_rows,
-    visible_sheets,
-)
+from coursekit.studies.tables.rows import is_workbook, read_text, read_workbook
 
 
 @progress.shown("Reading the file")
@@ -70,7 +58,7 @@ def read_table(
             f"There is no file {path.name!r} in the folder {path.parent.resolve()}. "
             "Put it there, or give its whole path."
         )
-    codes = Missing.including(missing)
+    codes = Missing(missing)
     try:
         limits.refuse_over(limits.MAX_FILE_MB, path.stat().st_size / 1e6, "the file holds", "MB")
         if decimal not in (None, *OTHER_MARK):
@@ -79,10 +67,10 @@ def read_table(
             _refuse_unused(path, sheet=sheet, header=header, first_row=first_row, last_row=last_row)
             return read_labelled(path, text, codes, names, encoding, labels)
         if is_workbook(path):
-            rows, cut_at = _read_workbook(path, sheet), ""
+            rows, cut_at = read_workbook(path, sheet), ""
         else:
             _refuse_unused(path, sheet=sheet)
-            rows, cut_at = _read_text(path, separator, encoding, multiline)
+            rows, cut_at = read_text(path, separator, encoding, multiline)
         titles, cells = find_table(rows, header, first_row, last_row, names is not None, pad, codes)
         del rows  # The columns are a second copy.
         if separator is None and cut_at == "," and len(titles) == 1:
@@ -92,60 +80,6 @@ def read_table(
         return type_columns(columns, text_columns(text, chosen), codes, decimal, cut_at)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
-
-
-def _read_workbook(path: Path, sheet: str | None) -> Rows:
-    with open_workbook(path) as book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise ValueError(f"there is no sheet {sheet!r}. The sheets are {book.sheet_names}.")
-        names = visible_sheets(book) if sheet is None else [sheet]
-        if len(names) > 1:
-            heights = {n: book.get_sheet_by_name(n, load_merged_cells=False).height for n in names}
-            names = [name for name in names if heights[name]]
-        if len(names) > 1:
-            best = max(names, key=heights.__getitem__)
-            raise ValueError(f"the sheets {names} all hold data. Choose one, as in sheet={best!r}.")
-        return sheet_rows(book, (names or book.sheet_names)[0], fill_merged=True)
-
-
-def _read_text(
-    path: Path, separator: str | None, encoding: str | None, multiline: bool
-) -> tuple[Rows, str]:
-    """The rows, and the separator that cut them."""
-    data = path.read_bytes()
-    chosen = encoding or find_encoding(data)
-    text = decode(data, chosen)
-    _refuse_other_formats(text)
-    if not encoding and chosen.startswith("cp"):
-        accents = " ".join(sorted(letter for letter in set(text) if not letter.isascii()))
-        warnings.warn(
-            f"{path.name} does not record its encoding. It was read as {chosen}, and so holds "
-            f"these characters: {accents}. If they are right, pass encoding={chosen!r} to say so. "
-            "If not, pass another, such as cp1252 (Western), cp1250 (Central European), cp1251 "
-            "(Cyrillic), cp1254 (Turkish) or mac_roman, or save the file as CSV UTF-8.",
-            stacklevel=4,
-        )
-    separator = separator or find_separator(text)
-    rows = text_rows(text, separator)
-    refuse_stray_quotes(text, separator, multiline)
-    return rows, separator
-
-
-def _refuse_other_formats(text: str) -> None:
-    if "\0" in text:
-        raise ValueError(
-            "this is neither text nor an .xlsx workbook. Save it as CSV or .xlsx, or if it is "
-            'text, name its encoding, as in encoding="utf-32".'
-        )
-    if "SPSS PORT FILE" in text[:200]:
-        raise ValueError(
-            "this is an SPSS portable file. Save it as .sav, or open it with pyreadstat.read_por."
-        )
-    if "\n#" in text.partition("\nlp__,")[2]:
-        raise ValueError(
-            "this is CmdStan's output, which holds one chain and may hold its warm-up. Read every "
-            "chain's file with cmdstanpy.from_csv, or in R with cmdstanr::read_cmdstan_csv."
-        )
 
 
 def _refuse_unused(path: Path, **arguments: object) -> None:

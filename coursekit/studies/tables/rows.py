@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -30,6 +31,46 @@ ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}+[\x80-\xff][A-Za-z\x80-\xff]*")
 # In order of preference: a comma is the likeliest of these to occur inside a cell.
 SEPARATORS = "\t;|,"
 QUOTED_CELL = re.compile(rf'"(?<![^\n {SEPARATORS}]")(?:[^"]++|"")*+"(?= *[\n{SEPARATORS}])')
+
+
+def read_text(
+    path: Path, separator: str | None, encoding: str | None, multiline: bool
+) -> tuple[Rows, str]:
+    """The rows, and the separator that cut them."""
+    data = path.read_bytes()
+    chosen = encoding or find_encoding(data)
+    text = decode(data, chosen)
+    _refuse_other_formats(text)
+    if not encoding and chosen.startswith("cp"):
+        accents = " ".join(sorted(letter for letter in set(text) if not letter.isascii()))
+        warnings.warn(
+            f"{path.name} does not record its encoding. It was read as {chosen}, and so holds "
+            f"these characters: {accents}. If they are right, pass encoding={chosen!r} to say so. "
+            "If not, pass another, such as cp1252 (Western), cp1250 (Central European), cp1251 "
+            "(Cyrillic), cp1254 (Turkish) or mac_roman, or save the file as CSV UTF-8.",
+            stacklevel=4,
+        )
+    separator = separator or _find_separator(text)
+    rows = text_rows(text, separator)
+    _refuse_stray_quotes(text, separator, multiline)
+    return rows, separator
+
+
+def _refuse_other_formats(text: str) -> None:
+    if "\0" in text:
+        raise ValueError(
+            "this is neither text nor an .xlsx workbook. Save it as CSV or .xlsx, or if it is "
+            'text, name its encoding, as in encoding="utf-32".'
+        )
+    if "SPSS PORT FILE" in text[:200]:
+        raise ValueError(
+            "this is an SPSS portable file. Save it as .sav, or open it with pyreadstat.read_por."
+        )
+    if "\n#" in text.partition("\nlp__,")[2]:
+        raise ValueError(
+            "this is CmdStan's output, which holds one chain and may hold its warm-up. Read every "
+            "chain's file with cmdstanpy.from_csv, or in R with cmdstanr::read_cmdstan_csv."
+        )
 
 
 def find_encoding(data: bytes) -> str:
@@ -63,7 +104,7 @@ def decode(data: bytes, encoding: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\n")
 
 
-def find_separator(text: str) -> str:
+def _find_separator(text: str) -> str:
     """The one that cuts most of the opening rows into the same number of cells."""
     lines = QUOTED_CELL.sub("cell", text[:100_000] + "\n").split("\n")[:200]
 
@@ -99,7 +140,7 @@ def _numbered(rows: Iterable[Iterable[Any]], spell: Callable[[Any], str]) -> Row
     return numbered
 
 
-def refuse_stray_quotes(text: str, separator: str, multiline: bool) -> None:
+def _refuse_stray_quotes(text: str, separator: str, multiline: bool) -> None:
     """A quotation mark that was typed by mistake makes one cell of the rows after it."""
     lines, start = text.split("\n") if '"' in text else [], 0
     for number, row in enumerate(_reader(lines, separator), 1):
@@ -143,10 +184,29 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm") or zipfile.is_zipfile(path)
 
 
+def read_workbook(path: Path, sheet: str | None) -> Rows:
+    with open_workbook(path) as book:
+        if sheet is not None and sheet not in book.sheet_names:
+            raise ValueError(f"there is no sheet {sheet!r}. The sheets are {book.sheet_names}.")
+        names = visible_sheets(book) if sheet is None else [sheet]
+        if len(names) > 1:
+            heights = {n: book.get_sheet_by_name(n, load_merged_cells=False).height for n in names}
+            names = [name for name in names if heights[name]]
+        if len(names) > 1:
+            best = max(names, key=heights.__getitem__)
+            raise ValueError(f"the sheets {names} all hold data. Choose one, as in sheet={best!r}.")
+        return sheet_rows(book, (names or book.sheet_names)[0], fill_merged=True)
+
+
 @contextmanager
 def open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
     try:
-        _refuse_large_workbook(path)
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(part.file_size for part in archive.infolist()) / 1e6
+            limits.refuse_over(limits.MAX_UNPACKED_MB, unpacked, "it unpacks to", "MB")
+            for part in archive.infolist():
+                if "worksheets/" in part.filename:
+                    _refuse_far_cell(archive.read(part))
         with CalamineWorkbook.from_path(path) as book:
             yield book
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -154,16 +214,6 @@ def open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
             f"this is not a readable .xlsx workbook ({error}). Remove any password, "
             "and save it again as .xlsx or CSV."
         ) from None
-
-
-def _refuse_large_workbook(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        parts = archive.infolist()
-        unpacked = sum(part.file_size for part in parts) / 1e6
-        limits.refuse_over(limits.MAX_UNPACKED_MB, unpacked, "it unpacks to", "MB")
-        for part in parts:
-            if "worksheets/" in part.filename:
-                _refuse_far_cell(archive.read(part))
 
 
 def _refuse_far_cell(xml: bytes) -> None:
