@@ -6,35 +6,41 @@ when they are accurate enough, so the number of steps is not known beforehand.
 
 import os
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from tqdm.auto import tqdm
 
 DELAY = 1.0  # seconds
 SILENCE = "TQDM_DISABLE"  # tqdm's own switch, which its notebook bar ignores
 
-_current = ContextVar[Iterator[None] | None]("counter", default=None)
+
+class _Work:
+    def __init__(self, label: str) -> None:
+        self.label, self.start, self.steps = label, time.monotonic(), 0
+        self.bar: tqdm[NoReturn] | None = None
+
+    def step(self) -> None:
+        self.steps += 1
+        if self.bar is not None:
+            self.bar.update()
+        elif time.monotonic() - self.start > DELAY and not os.environ.get(SILENCE):
+            from tqdm.auto import tqdm  # In a notebook it makes a widget, so quick calls avoid it.
+
+            self.bar = tqdm(
+                desc=self.label,
+                initial=self.steps,
+                bar_format="{desc}: step {n:,}",
+                miniters=1,
+                leave=False,
+                disable=None,  # Logs and pipes get nothing.
+            )
 
 
-def _counter(label: str, start: float) -> Generator[None]:
-    """Yields at each step: in silence at first, and then with a bar, which closing it clears."""
-    steps = 1
-    while time.monotonic() - start <= DELAY or os.environ.get(SILENCE):
-        yield
-        steps += 1
-    from tqdm.auto import tqdm  # In a notebook it makes a widget, so quick calls avoid it.
-
-    with tqdm(
-        desc=label,
-        initial=steps,
-        bar_format="{desc}: step {n:,}",
-        miniters=1,
-        leave=False,
-        disable=None,  # Logs and pipes get nothing.
-    ) as bar:
-        while True:
-            yield
-            bar.update()
+_current = ContextVar[_Work | None]("work", default=None)
 
 
 @contextmanager
@@ -43,15 +49,16 @@ def shown(label: str) -> Iterator[None]:
     if _current.get():
         yield
         return
-    counter = _counter(label, time.monotonic())
-    token = _current.set(counter)
+    work = _Work(label)
+    token = _current.set(work)
     try:
         yield
     finally:
         _current.reset(token)
-        counter.close()
+        if work.bar is not None:
+            work.bar.close()
 
 
 def step() -> None:
-    if counter := _current.get():
-        next(counter, None)
+    if work := _current.get():
+        work.step()
