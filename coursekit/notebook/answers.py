@@ -90,9 +90,7 @@ class Key(Judge):
         if tolerance is None:
             whole = self.kind != "a distribution" and np.asarray(expected).dtype.kind in "iu"
             tolerance = 1e-6 if whole else 0.01
-            if isinstance(expected, float):
-                rounded = dict.fromkeys(float(f"{expected:.{figures}g}") for figures in range(2, 7))
-                self.roundings = [number for number in rounded if number not in mistakes]
+            self.roundings = [number for number in _roundings(expected) if number not in mistakes]
         self.allowed = tolerance
 
     def judge(self, answer: object) -> Verdict:
@@ -119,8 +117,9 @@ class Key(Judge):
             return {"boxes": []}
         known = [pair for pair in self.known if _is_like(pair[0], self.expected)]
         targets = [_target(value) | _reply(verdict) for value, verdict in known]
-        for rounded in self.roundings:
-            targets.insert(0, targets[0] | {"values": [rounded], "scales": [_EXACTLY]})
+        for rounded in dict.fromkeys(self.roundings):
+            exactly = _linear(np.array([rounded]), np.eye(1), np.array([_EXACTLY]))
+            targets.insert(0, targets[0] | exactly)
         return {
             "boxes": boxes,
             "family": type(self.expected).__name__ if isinstance(self.expected, Family) else "",
@@ -163,6 +162,12 @@ def check(
     if book.is_being_built():
         publish_display_data({MIME_TYPE: key.describe()})
     return key.judge(answer)
+
+
+def _roundings(expected: object) -> list[float]:
+    if not isinstance(expected, float):
+        return []
+    return [float(f"{expected:.{figures}g}") for figures in range(2, 7)]
 
 
 def is_blank(answer: object) -> bool:
@@ -270,16 +275,19 @@ def _target(value: object) -> Json:
     if _is_word(value):
         return {"word": str(value).lower()}
     measures, scales = _measure(value)
-    values, slopes = measures.tolist(), np.eye(len(measures))
-    if isinstance(value, Family):
-        # It is judged by its quantiles, which are close to linear within the tolerance.
-        parameters, columns = _parameters(value), []
-        for name, number in parameters.items():
-            step = 1e-5 * (abs(number) or scales[0])
-            moved = dataclasses.replace(value, **{name: number + step})
-            columns.append((_measure(moved)[0] - measures) / step)
-        values, slopes = list(parameters.values()), np.transpose(columns)
-    return {"values": values, "slopes": slopes.tolist(), "scales": scales.tolist()}
+    if not isinstance(value, Family):
+        return _linear(measures, np.eye(len(measures)), scales)
+    # A distribution is judged by its quantiles, which are close to linear within the tolerance.
+    parameters, slopes = _parameters(value), []
+    for name, number in parameters.items():
+        step = 1e-5 * (abs(number) or scales[0])
+        moved = dataclasses.replace(value, **{name: number + step})
+        slopes.append((_measure(moved)[0] - measures) / step)
+    return _linear(np.array(list(parameters.values())), np.transpose(slopes), scales)
+
+
+def _linear(values: NDArray, slopes: NDArray, scales: NDArray) -> Json:
+    return {"values": values.tolist(), "slopes": slopes.tolist(), "scales": scales.tolist()}
 
 
 def _reply(verdict: Verdict) -> Json:

@@ -66,24 +66,23 @@ def plot_density(
     style = _style(ax, role, line_kwargs)
     if isinstance(belief, Discrete):
         x, y, name = belief.values, belief.probabilities, "Probability"
+        top = y.max()
     elif ratio:
-        belief, cut = belief.log(), None if threshold is None else np.log(threshold)
-        z, y = curve(belief, None if limits is None else np.log(limits), cut)
+        logarithm, cut = belief.log(), None if threshold is None else np.log(threshold)
+        z, y = curve(logarithm, None if limits is None else np.log(limits), cut)
         x, name = np.where(z == cut, threshold or 1, np.exp(z)), "Density of the logarithm"
+        top = highest(logarithm, y) if peak else 1
     else:
         x, y = curve(belief, limits, threshold, logarithmic=ax.get_xscale() == "log")
-        name = "Density"
+        name, top = "Density", highest(belief, y) if peak else 1
     if peak:
-        y, name = y / highest(belief, y), "Relative height"
+        y, name = y / top, "Relative height"
     if isinstance(belief, Discrete):
         _draw_bars(ax, x, y, _tail(x, threshold, claim, inclusive=False), label, style, ratio)
     else:
-        ax.plot(x, y, label=label, **style)
-        if (tail := _tail(x, threshold, claim, inclusive=True)).any():
-            ax.fill_between(x[tail], y[tail], color=style["color"], alpha=0.22, linewidth=0)
-    if threshold is not None and not _drawn[ax][threshold]:
-        ax.axvline(threshold, label=f"Threshold ({threshold:.3g})", **look("threshold"))
-        _drawn[ax][threshold] += 1
+        _draw_curve(ax, x, y, _tail(x, threshold, claim, inclusive=True), label, style)
+    if threshold is not None:
+        _mark_threshold(ax, threshold)
     return _finish(ax, name, legend=label is not None or threshold is not None)
 
 
@@ -217,6 +216,20 @@ def _style(ax: Canvas, role: str, overrides: Look) -> Look:
     return style | {aliases.get(key, key): value for key, value in overrides.items()}
 
 
+def _mark_threshold(ax: Canvas, threshold: float) -> None:
+    if not _drawn[ax][threshold]:
+        ax.axvline(threshold, label=f"Threshold ({threshold:.3g})", **look("threshold"))
+    _drawn[ax][threshold] += 1
+
+
+def _draw_curve(
+    ax: Canvas, x: NDArray, y: NDArray, tail: NDArray, label: str | None, style: Look
+) -> None:
+    ax.plot(x, y, label=label, **style)
+    if tail.any():
+        ax.fill_between(x[tail], y[tail], color=style["color"], alpha=0.22, linewidth=0)
+
+
 def _draw_bars(
     ax: Canvas, x: NDArray, y: NDArray, tail: NDArray, label: str | None, style: Look, ratio: bool
 ) -> None:
@@ -298,8 +311,6 @@ def curve(
 
 def highest(distribution: Distribution, drawn: NDArray) -> float:
     """The height of the peak, even when it lies out of view."""
-    if isinstance(distribution, Discrete):
-        return drawn.max()
     if np.isinf(distribution.pdf([e for e in distribution.support() if np.isfinite(e)])).any():
         return drawn.max() or 1.0
     return max(drawn.max(), distribution.pdf(_breakpoints(distribution)).max())

@@ -6,7 +6,7 @@ Learning Research 25(72)).
 """
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -101,6 +101,11 @@ def _refuse_interleaved(draws: Array) -> None:
             f"Each draw resembles the one {lag} places before it, so {lag} chains or walkers seem "
             f"to be interleaved. Give them as rows: np.reshape(values, (-1, {lag})).T."
         )
+
+
+def _pareto_k(weights: Array) -> float:
+    """The shape of the largest weights' tail. Above 0.7, their average cannot be trusted."""
+    return float(array_stats.pareto_khat(weights[None], r_eff=1, tail="right"))
 
 
 class Weighted(Distribution):
@@ -202,11 +207,14 @@ class Draws(Evidence):
                 "For a ratio, give np.exp(draws) and prior.exp()."
             )
         self.r_hat, self._effective = _diagnose(self._chains)
-        self._fitted = Weighted(self._values, np.ones(self._values.size), self._prior.support())
 
     @property
     def quantity(self) -> Quantity:
         return self._quantity
+
+    @cached_property
+    def _fitted(self) -> Weighted:
+        return Weighted(self._values, np.ones(self._values.size), self._prior.support())
 
     def _breakpoints(self) -> Array:
         return self._fitted._breakpoints()
@@ -250,10 +258,7 @@ class Draws(Evidence):
             raise self._refit(
                 prior._label(), f"it allows values that {self._prior._label()} did not"
             )
-
-        def log_f(x: Array, one_minus_x: Array) -> Array:
-            return prior._log_density(x, one_minus_x) + data._loglik(x, one_minus_x)
-
+        log_f = partial(_log_product, prior, data)
         marks = np.concatenate([prior._breakpoints(), data._breakpoints()])
         weights, log_marginal = self._weights(log_f, prior.support(), marks, prior._label())
         return UpdateResult(Reweighted(self, prior, data, weights, log_marginal), log_marginal)
@@ -269,10 +274,8 @@ class Draws(Evidence):
         left = self.effective(weights) if logs.max() > -1e300 else 0
         if left < FEWEST:
             raise self._refit(name, f"effective draws fall to {left:.0f}, and {FEWEST} are needed")
-        # Pareto k, the shape of the largest weights' tail, says if their average can be trusted.
-        # It is of no concern while no one draw carries much weight.
-        uneven = weights.max() > 10 * weights.mean()
-        if uneven and (k := array_stats.pareto_khat(weights[None], r_eff=1, tail="right")) > 0.7:
+        # The shape of the tail is of no concern while no one draw carries much weight.
+        if weights.max() > 10 * weights.mean() and (k := _pareto_k(weights)) > 0.7:
             raise self._refit(name, f"a few draws carry the answer (Pareto k is {k:.2g}, over 0.7)")
         if self._unseen(log_f, support, marks) > MOST_UNSEEN:
             raise self._refit(name, "the posterior may reach beyond the most extreme draws")
@@ -319,6 +322,10 @@ class Draws(Evidence):
 
     def __repr__(self) -> str:
         return f"Draws({self._values.size} values, prior={self._prior})"
+
+
+def _log_product(prior: Distribution, data: Factors, x: Array, one_minus_x: Array) -> Array:
+    return prior._log_density(x, one_minus_x) + data._loglik(x, one_minus_x)
 
 
 class Reweighted(Weighted):
