@@ -1,6 +1,7 @@
 """Priors from old data: the power prior, and the meta-analytic predictive prior."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from coursekit import progress, validate
 from coursekit.core.distribution import Distribution, Recipe
 from coursekit.core.evidence import Evidence, checked
 from coursekit.core.families import LogNormal, Normal
-from coursekit.core.numerical import NO_DATA, Axis, Factors, Marginal
+from coursekit.core.numerical import NO_DATA, Axis, Factors, Marginal, Tolerance
 from coursekit.core.priors import Prior, as_distribution, continuous, is_distribution, spread
 from coursekit.core.quadrature import LINE, POSITIVE, UNIT, Link
 from coursekit.core.quantity import RATIOS
@@ -106,9 +107,12 @@ class PooledDensity:
 
 def _first_axis(model: RandomEffects, between_sd: Distribution) -> Axis:
     """Nodes placed by the Normal approximation, which is cheap."""
-    return Axis.near("between_sd", between_sd, between_sd.median(), 0.5, below=28).settled(
+    first = Axis.near("between_sd", between_sd, between_sd.median(), 0.5, below=28)
+    # With a margin, since the studies are integrated again each time that their nodes are moved.
+    strict = replace(first, tolerance=Tolerance(aliasing=1.5e-3)).settled(
         lambda axis: model.normal_approximation(axis.nodes.values).log_area + axis.nodes.log_weights
     )
+    return replace(strict, tolerance=first.tolerance)
 
 
 class MetaAnalytic(Marginal):

@@ -222,7 +222,10 @@ def over_proportions(log_f: Callable[[Array, Array], Array], count: int) -> Arra
     peak, step = np.zeros((count, 1)), 4.0
     for _ in range(7):  # Each round looks five times more closely.
         z = peak + step * np.arange(-7, 8)
-        peak, step = np.take_along_axis(z, on_logit(z).argmax(axis=1)[:, None], 1), step / 5
+        logs = on_logit(z)
+        peak, step = np.take_along_axis(z, logs.argmax(axis=1, keepdims=True), 1), step / 5
+        if np.ptp(logs, axis=1).max() < 4:  # The steps were well within every peak's width.
+            break
     bend = on_logit(peak + np.array([-0.01, 0, 0.01])) @ [-1e4, 2e4, -1e4]
     sd = np.fmax(bend, 0.25)[:, None] ** -0.5
     offsets, log_steps = stretched(-35, 35, 3, 81)
