@@ -100,12 +100,12 @@ def normal_logpdf(x: Array | float, mu: Array | float, sigma: Array | float) -> 
     return logs
 
 
-class ViaSciPy(Family):
-    """A family whose formulas are left to SciPy, at a tenth of a millisecond a call."""
+class ViaSciPy(Distribution):
+    """A distribution whose formulas are left to SciPy, at a tenth of a millisecond a call."""
 
     @abstractmethod
     def _scipy(self, method: str, *values: Array) -> Any:
-        """Call a method of SciPy's family, with this member's parameters."""
+        """Call the method that has this name in SciPy's frozen distributions."""
 
     def _logpdf(self, x: Array, one_minus_x: Array) -> Array:
         return self._scipy("logpdf", x)
@@ -118,6 +118,17 @@ class ViaSciPy(Family):
 
     def _ppf(self, q: Array) -> Array:
         return self._scipy("ppf", q)
+
+    def _moment(self, name: str, value: float) -> float:
+        if not math.isfinite(value):
+            raise self._no_moment(name)
+        return float(value)
+
+    def mean(self) -> float:
+        return self._moment("mean", self._scipy("mean"))
+
+    def var(self) -> float:
+        return self._moment("variance", self._scipy("var"))
 
     def entropy(self) -> float:
         return float(self._scipy("entropy"))
@@ -174,7 +185,7 @@ class Normal(Symmetric):
 
 
 @dataclass(frozen=True, repr=False)
-class StudentT(Symmetric, ViaSciPy):
+class StudentT(ViaSciPy, Symmetric):
     """A bell curve with heavy tails. ``sigma`` is a scale, not the SD; ``nu=1`` is the Cauchy.
 
     >>> round(ck.StudentT(3, 0, 1).std(), 3)
@@ -188,19 +199,9 @@ class StudentT(Symmetric, ViaSciPy):
     def _scipy(self, method: str, *values: Array) -> Any:
         return getattr(scipy.stats.t, method)(*values, self.nu, self.mu, self.sigma)
 
-    def mean(self) -> float:
-        if self.nu <= 1:
-            raise self._no_moment("mean")
-        return self.mu
-
-    def var(self) -> float:
-        if self.nu <= 2:
-            raise self._no_moment("variance")
-        return self.sigma**2 * self.nu / (self.nu - 2)
-
 
 @dataclass(frozen=True, repr=False)
-class Laplace(Symmetric, ViaSciPy):
+class Laplace(ViaSciPy, Symmetric):
     """A peak with exponential tails: the prior behind the lasso.
 
     >>> round(ck.Laplace(0, scale=1).std(), 3)
@@ -216,9 +217,6 @@ class Laplace(Symmetric, ViaSciPy):
 
     def _logpdf(self, x: Array, one_minus_x: Array) -> Array:  # SciPy's underflows.
         return -np.abs(x - self.mu) / self.scale - math.log(2 * self.scale)
-
-    def var(self) -> float:
-        return 2 * self.scale**2
 
 
 @dataclass(frozen=True, repr=False)
@@ -431,7 +429,7 @@ class Beta(Family):
 
 
 @dataclass(frozen=True, repr=False)
-class TruncatedNormal(ViaSciPy):
+class TruncatedNormal(ViaSciPy, Family):
     """``Normal(mu, sigma)`` cut to its bounds, so ``mu`` and ``sigma`` are not its mean and SD.
 
     >>> round(ck.TruncatedNormal(0.95, 0.10, lower=0, upper=1).mean(), 3)
@@ -462,6 +460,7 @@ class TruncatedNormal(ViaSciPy):
 
     # The moments are left to quadrature: the textbook formulas cancel to noise when the bounds
     # are far from mu, or close together.
+    mean, var = Family.mean, Family.var
 
     def entropy(self) -> float:  # SciPy's is NaN with only one bound.
         x = np.array([self.lower, self.upper, self.mode()])

@@ -10,48 +10,28 @@ import scipy
 from numpy.typing import ArrayLike
 
 from coursekit import validate
+from coursekit.core import families
 from coursekit.core.discrete import Discrete, update_weights
 from coursekit.core.distribution import Distribution, Likelihood, Seed, UpdateResult
-from coursekit.core.families import Beta, Gamma, HalfNormal, Laplace, LogNormal, Normal, StudentT
 from coursekit.validate import Array, Unanswerable, show
+
+NEWER_NAMES = {"sf": "ccdf", "ppf": "icdf", "var": "variance"}  # of a frozen one's methods
 
 
 @dataclass(frozen=True, repr=False)
-class FromSciPy(Distribution):
+class FromSciPy(families.ViaSciPy):
     """One of SciPy's, of either kind, that no family of ours matches."""
 
     name: str
     scipy: Any
 
-    def _method(self, frozen: str, newer: str) -> Any:
-        return getattr(self.scipy, frozen if _is_frozen(self.scipy) else newer)
-
-    def _moment(self, name: str, value: float) -> float:
-        if not math.isfinite(value):
-            raise self._no_moment(name)
-        return float(value)
-
-    def _logpdf(self, x: Array, one_minus_x: Array) -> Array:
-        return self.scipy.logpdf(x)
-
-    def _cdf(self, x: Array) -> Array:
-        return self.scipy.cdf(x)
-
-    def _sf(self, x: Array, one_minus_x: Array) -> Array:
-        return self._method("sf", "ccdf")(x)
-
-    def _ppf(self, q: Array) -> Array:
-        return self._method("ppf", "icdf")(q)
+    def _scipy(self, method: str, *values: Array) -> Any:
+        name = method if _is_frozen(self.scipy) else NEWER_NAMES.get(method, method)
+        return getattr(self.scipy, name)(*values)
 
     def support(self) -> tuple[float, float]:
         lower, upper = self.scipy.support()
         return float(lower), float(upper)
-
-    def mean(self) -> float:
-        return self._moment("mean", self.scipy.mean())
-
-    def var(self) -> float:
-        return self._moment("variance", self._method("var", "variance")())
 
     def _update(self, evidence: Likelihood, power: float) -> UpdateResult:
         result = super()._update(evidence, power)
@@ -120,21 +100,21 @@ def _from_frozen(prior: Any) -> Distribution:
     loc, scale = given.get("loc", 0), given.get("scale", 1)
     match prior.dist.name, lower, upper:
         case "norm", _, _:
-            return Normal(loc, scale)
+            return families.Normal(loc, scale)
         case "t" | "cauchy", _, _:
-            return StudentT(given.get("df", 1), loc, scale)
+            return families.StudentT(given.get("df", 1), loc, scale)
         case "laplace", _, _:
-            return Laplace(loc, scale=scale)
+            return families.Laplace(loc, scale=scale)
         case "halfnorm", 0, _:
-            return HalfNormal(scale)
+            return families.HalfNormal(scale)
         case "lognorm", 0, _:
-            return LogNormal(math.log(scale), given["s"])
+            return families.LogNormal(math.log(scale), given["s"])
         case ("beta", _, _) | ("uniform", 0, 1):
-            return Beta(given.get("a", 1), given.get("b", 1), lower=lower, upper=upper)
+            return families.Beta(given.get("a", 1), given.get("b", 1), lower=lower, upper=upper)
         case "arcsine", 0, 1:
-            return Beta(0.5, 0.5)
+            return families.Beta(0.5, 0.5)
         case "gamma" | "expon", 0, _:
-            return Gamma(given.get("a", 1), rate=1 / scale)
+            return families.Gamma(given.get("a", 1), rate=1 / scale)
     named = [f"{name}={show(value)}" for name, value in prior.kwds.items()]
     call = f"{prior.dist.name}({', '.join([*map(show, prior.args), *named])})"
     return FromSciPy(call, prior)
@@ -145,7 +125,7 @@ def _from_newer(prior: Any) -> Distribution:
     if isinstance(prior, scipy.stats.Mixture):
         return Mixture(prior.components, prior.weights)
     if isinstance(prior, scipy.stats.Normal):
-        return Normal(float(prior.mu), float(prior.sigma))
+        return families.Normal(float(prior.mu), float(prior.sigma))
     if isinstance(prior, scipy.stats.Uniform):
         return _from_frozen(scipy.stats.uniform(lower, upper - lower))
     if hasattr(prior, "pmf") and prior.pmf(prior.median()) > 0:
