@@ -4,12 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from numpy.typing import ArrayLike
+
 from coursekit import validate
 from coursekit.core.distribution import Distribution
 from coursekit.core.families import Normal
-from coursekit.core.priors import Prior, as_distribution
+from coursekit.core.priors import as_distribution
 from coursekit.core.quadrature import LINE, POSITIVE, UNIT, Link
-from coursekit.validate import show
+from coursekit.validate import Array, show
 
 RatioKind = Literal["odds", "risk", "rate", "hazard"]
 RATIOS = ["ratio", "odds ratio", "risk ratio", "rate ratio", "hazard ratio"]
@@ -57,7 +59,7 @@ class Quantity:
     def log_axis(self) -> bool:
         return self.kind in [*RATIOS, "amount"]
 
-    def checked_prior(self, prior: Prior, name: str = "The prior") -> Distribution:
+    def checked_prior(self, prior: object, name: str = "The prior") -> Distribution:
         """The prior as one of ours, or an error if it allows values that mean nothing."""
         belief = as_distribution(prior, name)
         (lower, upper), (least, most) = self.link, belief.support()
@@ -77,20 +79,24 @@ class Quantity:
                 )
         return belief
 
-    def checked_threshold(self, threshold: float) -> float:
-        """The threshold, or an error if it must be on the wrong scale."""
-        (lower, upper), threshold = self.link, validate.finite("threshold", threshold)
-        if self.kind in RATIOS and threshold <= 0:
+    def checked_values(self, name: str, given: ArrayLike) -> Array:
+        """Values of the quantity, or an error if any must be on the wrong scale."""
+        (lower, upper), values = self.link, validate.numbers(name, given)
+        if self.kind in RATIOS and (values <= 0).any():
             raise ValueError(
-                f"threshold is {show(threshold)}, but a ratio is above 0, and no effect is 1. "
-                f"If that is a logarithm, give threshold={show(math.exp(threshold))}."
+                f"{name} is {show(values.min())}, but a ratio is above 0, and no effect is 1. "
+                f"If that is a logarithm, give {name}={show(math.exp(values.min()))}."
             )
-        if not lower <= threshold <= upper:
+        outside = values[(values < lower) | (values > upper)]
+        if outside.size:
             raise ValueError(
-                f"threshold is {show(threshold)}, but the {self.kind} lies between {show(lower)} "
+                f"{name} is {show(outside[0])}, but the {self.kind} lies between {show(lower)} "
                 f"and {show(upper)}. Check its units{': 5% is 0.05' if upper == 1 else ''}."
             )
-        return threshold
+        return values
+
+    def checked_threshold(self, threshold: float) -> float:
+        return float(self.checked_values("threshold", validate.finite("threshold", threshold)))
 
 
 def _as_a_ratio(belief: Distribution) -> str:

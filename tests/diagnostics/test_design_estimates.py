@@ -114,7 +114,7 @@ def test_the_advice_for_a_logarithm_leads_to_the_same_design():
         (lambda: replace(HAZARD, log_sd=-2), "log_sd is -2"),
         (lambda: replace(READING, sd=None), "give sd="),
         (lambda: replace(READING, trials={"treated": 9, "control": 9}), "both arms together"),
-        (lambda: HAZARD.pass_probability(-0.3), "If that is a logarithm, give 0.7408"),
+        (lambda: HAZARD.pass_probability(-0.3), "If that is a logarithm, give rate=0.7408"),
         (lambda: HAZARD.assurance(ck.Normal(-0.3, 0.1)), "LogNormal"),
         (lambda: READING.pass_probability({"treated": 5, "control": 0}), "one quantity"),
         (lambda: READING.false_acceptance(0.3), "two arms"),

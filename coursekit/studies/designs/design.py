@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from coursekit import progress, validate
-from coursekit.core.priors import Prior, as_distribution
+from coursekit.core.priors import Prior
 from coursekit.core.quantity import Quantity
 from coursekit.studies.designs.normal import NormalPlan
 from coursekit.studies.designs.one_arm import OneArmPlan
@@ -334,7 +334,7 @@ def _first_sufficient(plan: Plan, demands: Demands, lasting: bool, up_to: int) -
 def _one_arm(design: Design, certainty: float, claim: Claim) -> Plan:
     trials = validate.count("trials", design.trials, least=1)
     try:
-        prior = Quantity("proportion").checked_prior(as_distribution(design.prior))
+        prior = Quantity("proportion").checked_prior(design.prior)
     except ValueError as error:
         hint = "If it is about a difference, give sd=; if a ratio, give log_sd=."
         raise ValueError(f"{error} {hint}") from None

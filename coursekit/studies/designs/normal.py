@@ -12,11 +12,10 @@ from scipy.special import ndtr, ndtri
 
 from coursekit.core.distribution import Distribution
 from coursekit.core.likelihoods import Estimate
-from coursekit.core.priors import as_distribution
 from coursekit.core.quantity import Quantity
-from coursekit.studies.designs.plan import Demands, DesignPrior, Given, Plan, Truth
+from coursekit.studies.designs.plan import Demands, DesignPrior, Plan, Truth
 from coursekit.studies.designs.posteriors import posterior
-from coursekit.validate import Array, show, to_precision
+from coursekit.validate import Array, to_precision
 
 FURTHEST = 4.0**8  # a boundary more standard errors than this from the threshold is out of reach
 
@@ -91,22 +90,11 @@ class NormalPlan(Plan):
     def can_fail(self) -> bool:
         return self._critical_z > -math.inf
 
-    def checked_truth(self, given: Given, name: str) -> Truth:
-        values = super().checked_truth(given, name).value
-        if self.is_ratio and (values <= 0).any():
-            wrong = values[values <= 0].flat[0]
-            raise ValueError(
-                f"{name} is {show(wrong)}, but a ratio is above 0, and no effect is 1. If that is "
-                f"a logarithm, give {show(math.exp(wrong))}."
-            )
-        return Truth(values)
-
     def pass_probability(self, truth: Truth) -> Array:
         return ndtr(self._z(truth.value, self._se) - self._critical_z)
 
     def assurance(self, design_prior: DesignPrior) -> float:
-        name = "The design prior"
-        belief = self.quantity.checked_prior(as_distribution(design_prior, name), name)
+        belief = self.quantity.checked_prior(design_prior, "The design prior")
         if math.isinf(self._critical_z):
             return float(self.can_pass)
         edge = self._estimate(self._critical_z, self._se)

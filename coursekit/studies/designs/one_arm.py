@@ -11,9 +11,8 @@ from scipy.special import betainc, betaincc
 
 from coursekit import validate
 from coursekit.core.likelihoods import Successes
-from coursekit.core.priors import as_distribution
 from coursekit.core.quantity import Quantity
-from coursekit.studies.designs.plan import Demands, DesignPrior, Given, Plan, Truth
+from coursekit.studies.designs.plan import Demands, DesignPrior, Plan, Truth
 from coursekit.studies.designs.posteriors import posterior
 from coursekit.validate import Array
 
@@ -56,14 +55,11 @@ class OneArmPlan(Plan):
     def can_fail(self) -> bool:
         return self._misses_allowed < self.trials[0]
 
-    def checked_truth(self, given: Given, name: str) -> Truth:
-        return Truth(validate.probabilities(name, super().checked_truth(given, name).value))
-
     def pass_probability(self, truth: Truth) -> Array:
         return self._chance(self._misses_allowed, self.trials[0], truth.value)
 
     def assurance(self, design_prior: DesignPrior) -> float:
-        belief = self.quantity.checked_prior(as_distribution(design_prior, "The design prior"))
+        belief = self.quantity.checked_prior(design_prior, "The design prior")
         if not self.can_pass:
             return 0.0
         or_fewer, or_more = self._result(self._misses_allowed, self.trials[0])._tail_areas(belief)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from coursekit import validate
 from coursekit.core.distribution import Distribution
 from coursekit.core.priors import Prior
 from coursekit.core.quantity import Quantity
@@ -89,7 +88,7 @@ class Plan(ABC):
                 f"{name} is given by arm, but this design is about one quantity. "
                 "Give its true value."
             )
-        return Truth(validate.numbers(name, given))
+        return Truth(self.quantity.checked_values(name, given))
 
     @abstractmethod
     def pass_probability(self, truth: Truth) -> Array:

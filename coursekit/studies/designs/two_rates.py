@@ -16,7 +16,6 @@ from scipy.special import ndtri
 from coursekit import progress, validate
 from coursekit.core.discrete import Discrete
 from coursekit.core.distribution import Distribution
-from coursekit.core.priors import as_distribution
 from coursekit.core.quadrature import NODES
 from coursekit.core.quantity import Quantity
 from coursekit.studies.designs.plan import (
@@ -242,8 +241,7 @@ def _belief(arm: str, given: object) -> Distribution:
     """An arm's design prior, which may be one rate."""
     if isinstance(given, Real):
         return Discrete([validate.probability(f"The {arm} rate", given)])
-    name = f"The {arm} arm's design prior"
-    return Quantity("proportion").checked_prior(as_distribution(given, name), name)
+    return Quantity("proportion").checked_prior(given, f"The {arm} arm's design prior")
 
 
 @lru_cache(maxsize=4)
