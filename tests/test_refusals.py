@@ -12,6 +12,10 @@ def tipping(prior_at, between):
     )
 
 
+def one_arm():
+    return ck.Design(ck.Beta(1, 1), trials=30, threshold=0.8, certainty=0.95)
+
+
 @pytest.mark.parametrize(
     "attempt, message",
     [
@@ -30,6 +34,10 @@ def tipping(prior_at, between):
         (lambda: ck.from_quantiles(ck.Normal, {0.1: 5, 0.9: 2}), "rise"),
         (lambda: tipping(lambda sd: ck.Normal(0, sd), (5, 10)), "does not change"),
         (lambda: tipping(lambda x: ck.Normal(x**2, 1), (-3, 3)), "changes at"),
+        (lambda: one_arm().assurance(ck.Normal(0.9, 0.1)), "The design prior is Normal"),
+        (lambda: one_arm().pass_probability([0.9, 95]), "rate is 95, .* 5% is 0.05"),
+        (lambda: ck.StudentT(1, 0, 1).mean(), "too heavy to give a mean"),
+        (lambda: ck.StudentT(2, 0, 1).std(), "too heavy to give a variance"),
         (
             lambda: ck.meta_analytic_prior([], mean=ck.Normal(0, 1), between_sd=ck.HalfNormal(1)),
             "list",
