@@ -8,8 +8,8 @@ from coursekit.core.evidence import Evidence
 from coursekit.core.likelihoods import Successes
 from coursekit.core.priors import Prior
 from coursekit.report import request
+from coursekit.report.describers.designs import Aims, PlanDescriber
 from coursekit.report.findings import Findings
-from coursekit.report.protocol import Aims, protocol
 from coursekit.report.report import Report
 from coursekit.report.request import Account, Reason, Reasons, Timing, text
 from coursekit.report.words import MISSING, Words
@@ -135,9 +135,9 @@ def justify(
     )
     subject = request.study(study, prior, scale, words)
     rule = request.rule(subject, threshold, claim, certainty, non_inferiority)
-    planned = protocol(subject, Aims(power_at, design_prior, false_acceptance, baselines))
-    if planned and power_at is not None and hoped_for is None:
-        hoped_for = float(planned.truth.value)
+    subject = request.with_aims(subject, Aims(power_at, design_prior, false_acceptance, baselines))
+    if isinstance(subject, PlanDescriber) and power_at is not None and hoped_for is None:
+        hoped_for = float(subject.truth.value)
     account = Account(
         text("title", title) or MISSING,
         request.reasons_for(subject.unknowns, reasons),
@@ -146,8 +146,5 @@ def justify(
         text("comparability", comparability),
         text("limitations", limitations),
     )
-    others, hope = (
-        request.alternatives(subject.quantity, alternatives),
-        request.hope(subject, rule, hoped_for),
-    )
-    return Report(Findings(subject, account, rule, others, hope, planned))
+    others = request.alternatives(subject.quantity, alternatives)
+    return Report(Findings(subject, account, rule, others, request.hope(subject, rule, hoped_for)))

@@ -20,10 +20,10 @@ from coursekit.core.distribution import Distribution
 from coursekit.notebook.plots import plot_density, smooth, use_ratio_axis
 from coursekit.notebook.style import PALETTE, STYLE, look
 from coursekit.report.describers.base import Unknown
+from coursekit.report.describers.designs import PlanDescriber
 from coursekit.report.describers.regression import RegressionDescriber
 from coursekit.report.findings import Findings
 from coursekit.report.formats import Figure
-from coursekit.report.protocol import Protocol
 from coursekit.report.words import Measure, capitalised, listed, stated
 from coursekit.validate import Array, Unanswerable
 
@@ -264,8 +264,8 @@ def _chances(ax: Axes) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def passing(protocol: Protocol) -> Figure:
-    plan, baseline, measure = protocol.plan, protocol.baseline, protocol.study.measure
+def passing(protocol: PlanDescriber) -> Figure:
+    plan, baseline, measure = protocol.plan, protocol.baseline, protocol.measure
     marked = np.array([plan.threshold, protocol.truth.value])
     # Show the whole of the curve's climb, wherever the prior has moved it to.
     wide = protocol.values(np.sinh(np.linspace(-4, 4, 161)))
@@ -285,7 +285,7 @@ def passing(protocol: Protocol) -> Figure:
     return Figure(png(draw, 3.3), f"The chance of passing at each true value{given}.")
 
 
-def drift(protocol: Protocol) -> Figure:
+def drift(protocol: PlanDescriber) -> Figure:
     plan, rates = (
         protocol.plan,
         np.linspace(protocol.control_rates[0], protocol.control_rates[-1], 120),

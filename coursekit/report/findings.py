@@ -10,7 +10,7 @@ from coursekit.core.distribution import Distribution
 from coursekit.core.families import TruncatedNormal
 from coursekit.report import rivals
 from coursekit.report.describers.base import Conflict, Describer, Reference
-from coursekit.report.protocol import Protocol
+from coursekit.report.describers.designs import PlanDescriber
 from coursekit.report.request import Account, Rule
 from coursekit.report.rivals import Rival
 from coursekit.studies.draws import Reweighted
@@ -49,7 +49,10 @@ class Findings:
     rule: Rule | None  # None if the report only estimates
     alternatives: dict[str, Distribution]
     hope: tuple[float, float] | None  # what a sceptic expects, and what an enthusiast does
-    protocol: Protocol | None  # None unless the study is a plan
+
+    @property
+    def protocol(self) -> PlanDescriber | None:
+        return self.study if isinstance(self.study, PlanDescriber) else None
 
     @property
     def observed(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from numbers import Real
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,20 @@ import pandas as pd
 from coursekit.core.priors import as_distribution
 from coursekit.report import figures, worth
 from coursekit.report.checks import Check
+from coursekit.report.describers.designs import USUAL_POWER, PlanDescriber
 from coursekit.report.findings import Findings, Result
 from coursekit.report.formats import Block, Heading, Table
-from coursekit.report.protocol import USUAL_POWER, Protocol
 from coursekit.report.words import MISSING, capitalised, listed, paragraph, percent, stated
 from coursekit.studies.designs.plan import Plan, Worst
 from coursekit.studies.risk_difference import ARMS
 from coursekit.validate import Unanswerable
 
 MOST_ROWS = 9  # in the table of a two-arm boundary
+
+
+def _under(result: Result) -> PlanDescriber:
+    """The same plan, analysed with this result's priors."""
+    return cast(PlanDescriber, result.study)
 
 
 def _foregone(plan: Plan) -> str:
@@ -33,16 +39,15 @@ def _baseline(worst: Worst) -> str:
     return "0%" if worst.baseline < 1e-3 else stated(float(f"{worst.baseline:.2g}"))
 
 
-def _truth(protocol: Protocol) -> str:
-    (value, baseline), study = protocol.truth, protocol.study
+def _truth(protocol: PlanDescriber) -> str:
+    (value, baseline), words = protocol.truth, protocol.words
     if baseline is None:
-        return f"the true value is {study.measure.exactly(float(value))}"
+        return f"the true value is {protocol.measure.exactly(float(value))}"
     treated, control = stated(float(baseline + value)), stated(float(baseline))
-    words = study.words
     return f"the true rates are {treated} {words.treated_arm} and {control} {words.control_arm}"
 
 
-def _over(protocol: Protocol) -> str:
+def _over(protocol: PlanDescriber) -> str:
     """The control rates that are checked, if there is a control arm."""
     if protocol.baselines is None:
         return ""
@@ -51,15 +56,15 @@ def _over(protocol: Protocol) -> str:
     return " over control rates from {} to {}".format(*map(stated, protocol.baselines))
 
 
-def methods(protocol: Protocol) -> str:
+def methods(protocol: PlanDescriber) -> str:
     def label(belief: object) -> str:
         if isinstance(belief, Real):
             return f"a rate of {stated(float(belief))}"
         return as_distribution(belief)._label()
 
-    (_, worst, power), given = protocol.main, protocol.aims.design_prior
-    false = percent(worst.chance, protocol.limit) + _over(protocol)
-    text = f"Power is {percent(power, USUAL_POWER)} if {_truth(protocol)}."
+    given = protocol.aims.design_prior
+    false = percent(protocol.worst.chance, protocol.limit) + _over(protocol)
+    text = f"Power is {percent(protocol.power, USUAL_POWER)} if {_truth(protocol)}."
     text += f" False acceptance (one-sided type I error) is at most {false}."
     if isinstance(given, Mapping):
         arms = " and ".join(f"{label(given[arm])} in the {arm} arm" for arm in ARMS)
@@ -67,15 +72,15 @@ def methods(protocol: Protocol) -> str:
     return text if given is None else f"{text} The design prior for assurance was {label(given)}."
 
 
-def summary(found: Findings, protocol: Protocol) -> list[str]:
+def summary(found: Findings, protocol: PlanDescriber) -> list[str]:
     """For a funder: what is planned, what passing means, and whether the study is big enough."""
-    study, plan = protocol.study, protocol.plan
-    borrowers = listed([unknown.title for unknown in worth.borrowers(study)])
+    plan = protocol.plan
+    borrowers = listed([unknown.title for unknown in worth.borrowers(protocol)])
     asked = paragraph(
-        study.outline(),
+        protocol.outline(),
         f"The prior for {borrowers} borrows from earlier data." if borrowers else "",
         f"The study passes if it leaves a chance of more than {stated(plan.certainty)} that "
-        f"{study.measure.about} is {found.beyond()}.",
+        f"{protocol.measure.about} is {found.beyond()}.",
     )
     if _foregone(plan):
         why = "every possible result passes" if plan.can_pass else "no possible result is enough"
@@ -84,13 +89,13 @@ def summary(found: Findings, protocol: Protocol) -> list[str]:
     limit = f"A vague prior would give about {usual}, and the limit set for this plan is {most}."
     mistakes = paragraph(_false_acceptance(found, protocol), limit, _other_priors(found, protocol))
     return [
-        f"{asked} That takes {study.what_passes(protocol.truth)}.",
+        f"{asked} That takes {protocol.what_passes()}.",
         paragraph(_power(found, protocol), _assurance(protocol), mistakes),
     ]
 
 
-def _power(found: Findings, protocol: Protocol) -> str:
-    power = protocol.main.power
+def _power(found: Findings, protocol: PlanDescriber) -> str:
+    power = protocol.power
     chance = percent(power, near=USUAL_POWER if protocol.aims.power_at is not None else None)
     text = f"If {_truth(protocol)}, it has a chance of {chance} of passing (its power)"
     if protocol.aims.power_at is None:
@@ -98,7 +103,7 @@ def _power(found: Findings, protocol: Protocol) -> str:
     enough = "big enough" if power >= USUAL_POWER else "too small"
     text += f", so by the usual standard of {USUAL_POWER:.0%} it is {enough}."
     if (sceptic := found.sceptic) and sceptic is not found.main:
-        convinced = f"about {percent(protocol.under(sceptic.study).power)}"
+        convinced = f"about {percent(_under(sceptic).power)}"
         text += f" The chance would be {convinced} if it had to convince {found.sceptic_in_words}."
     if protocol.aims.baselines is not None:
         rates = np.linspace(*protocol.aims.baselines, 21)
@@ -111,8 +116,8 @@ def _power(found: Findings, protocol: Protocol) -> str:
     return text
 
 
-def _false_acceptance(found: Findings, protocol: Protocol) -> str:
-    worst, anywhere = protocol.main.worst, protocol.worst_anywhere
+def _false_acceptance(found: Findings, protocol: PlanDescriber) -> str:
+    worst, anywhere = protocol.worst, protocol.worst_anywhere
     text = (
         f"If {found.study.main.title} is not in truth {found.beyond()}, the chance of passing by "
         f"mistake (false acceptance) is at most {percent(worst.chance, near=protocol.limit)}"
@@ -128,16 +133,16 @@ def _false_acceptance(found: Findings, protocol: Protocol) -> str:
     return text
 
 
-def _other_priors(found: Findings, protocol: Protocol) -> str:
+def _other_priors(found: Findings, protocol: PlanDescriber) -> str:
     """Whether false acceptance would fail, under other priors, a check that it passes."""
     over, hope = [], found.study.measure.exactly(float(protocol.truth.value))
     for result in found.results:
         enthusiast = f" for an enthusiast who already expects {hope}"
         whose = enthusiast if result.name == "Enthusiast" else f' under "{result.name}"'
         with suppress(Unanswerable):
-            if (chance := protocol.under(result.study).worst.chance) > protocol.limit:
+            if (chance := _under(result).worst.chance) > protocol.limit:
                 over.append((chance, percent(chance, near=protocol.limit) + whose))
-    if not over or protocol.main.worst.chance > protocol.limit:
+    if not over or protocol.worst.chance > protocol.limit:
         return ""
     return (
         f"That limit is exceeded under {len(over)} of the {len(found.results) - 1} priors tried "
@@ -145,7 +150,7 @@ def _other_priors(found: Findings, protocol: Protocol) -> str:
     )
 
 
-def _assurance(protocol: Protocol) -> str:
+def _assurance(protocol: PlanDescriber) -> str:
     if protocol.aims.design_prior is None:
         return ""
     chance = percent(protocol.plan.assurance(protocol.aims.design_prior))
@@ -155,12 +160,12 @@ def _assurance(protocol: Protocol) -> str:
     )
 
 
-def checks(protocol: Protocol) -> list[Check]:
+def checks(protocol: PlanDescriber) -> list[Check]:
     if foregone := _foregone(protocol.plan):
         return [Check("Either result possible", "Failed", f"The plan {foregone}.")]
     power = Check("Power", "Not run", f"The value that the study should detect: {MISSING}.")
     if protocol.aims.power_at is not None:
-        chance = protocol.main.power
+        chance = protocol.power
         finding = (
             f"It is {percent(chance, USUAL_POWER)} if {_truth(protocol)}. The check asks for "
             f"{USUAL_POWER:.0%} there."
@@ -169,8 +174,8 @@ def checks(protocol: Protocol) -> list[Check]:
     return [_false_acceptance_check(protocol), power]
 
 
-def _false_acceptance_check(protocol: Protocol) -> Check:
-    name, worst, limit = "False acceptance", protocol.main.worst, protocol.limit
+def _false_acceptance_check(protocol: PlanDescriber) -> Check:
+    name, worst, limit = "False acceptance", protocol.worst, protocol.limit
     doubt = f"the {stated(1 - protocol.plan.certainty)} that the certainty suggests"
     allowed = f"By default the check allows {stated(limit)}, twice {doubt}."
     if protocol.aims.false_acceptance is not None:
@@ -197,22 +202,22 @@ def section(found: Findings) -> Iterator[Block]:
     yield _boundary_table(protocol)
 
 
-def _drift_table(protocol: Protocol) -> Table:
+def _drift_table(protocol: PlanDescriber) -> Table:
     def chance(difference: float, rate: float) -> str:
         _, chances = protocol.drifted(difference, np.array([rate]))
         return percent(chances[0], near=protocol.limit) if chances.size else "n/a"
 
     threshold, gap = protocol.plan.threshold, float(protocol.truth.value)
     rows = [[stated(x), chance(threshold, x), chance(gap, x)] for x in protocol.control_rates]
-    difference = protocol.study.measure.exactly(gap)
+    difference = protocol.measure.exactly(gap)
     caption = (
         f"False acceptance, and power for a difference of {difference}, at some control rates."
     )
     return Table(caption, ["True control rate", "False acceptance", "Power"], rows)
 
 
-def _boundary_table(protocol: Protocol) -> Table:
-    plan, study = protocol.plan, protocol.study
+def _boundary_table(protocol: PlanDescriber) -> Table:
+    plan, words = protocol.plan, protocol.words
     (treated, control), boundary = plan.trials, plan.boundary
     assert isinstance(boundary, pd.Series)
     counts, some = np.arange(control + 1), ""
@@ -228,17 +233,16 @@ def _boundary_table(protocol: Protocol) -> Table:
         return "Any number" if anything else f"{mark:,} or {plan.side}"
 
     rows = [[f"{count:,}", passing(mark)] for count, mark in boundary[counts].items()]
-    words = study.words
     header = [f"Of {control:,} {words.control_arm}", f"Of {treated:,} {words.treated_arm}, to pass"]
     caption = f"The counts of {words.the_outcome} that pass, for {some}counts in the control arm."
     return Table(caption, header, rows)
 
 
-def rivals(found: Findings, protocol: Protocol) -> Table:
+def rivals(found: Findings, protocol: PlanDescriber) -> Table:
     def row(result: Result) -> list[str]:
-        name = f"{capitalised(result.name)}\n{result.label}"
+        name, rival = f"{capitalised(result.name)}\n{result.label}", _under(result)
         try:
-            plan, worst, power = protocol.under(result.study)
+            plan, worst, power = rival.plan, rival.worst, rival.power
         except Unanswerable:
             return [name, "Not worked out", "Not worked out"]
         if type(plan) is not type(protocol.plan):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, NamedTuple
 
 from coursekit import validate
@@ -14,6 +14,7 @@ from coursekit.core.priors import as_distribution
 from coursekit.core.quantity import Quantity
 from coursekit.report.describers import describer
 from coursekit.report.describers.base import Describer, Unknown
+from coursekit.report.describers.designs import Aims, PlanDescriber
 from coursekit.report.words import MISSING, Words, percent, stated
 from coursekit.studies.designs.design import Design
 from coursekit.studies.designs.plan import Plan
@@ -127,14 +128,16 @@ class Rule(NamedTuple):
         return percent(probability, near=self.certainty)
 
     def holds_at(self, value: float | None) -> bool:
-        if value is None:
-            return False
-        return value > self.threshold if self.claim == "above" else value < self.threshold
+        return _is_beyond(value, self.claim, self.threshold)
 
     def null(self, quantity: Quantity) -> float:
         """What a doubter expects: no effect, unless there is no such value or it would pass."""
         nothing = quantity.no_effect
         return self.threshold if nothing is None or self.holds_at(nothing) else nothing
+
+
+def _is_beyond(value: float | None, claim: Claim, threshold: float) -> bool:
+    return value is not None and (value > threshold if claim == "above" else value < threshold)
 
 
 def rule(
@@ -166,9 +169,7 @@ def rule(
     )
     for limit in found.thresholds:
         _require_possible(subject, "threshold", limit)
-    lenient = [
-        x for x in found.thresholds if found._replace(thresholds=[x]).holds_at(quantity.no_effect)
-    ]
+    lenient = [x for x in found.thresholds if _is_beyond(quantity.no_effect, found.claim, x)]
     if lenient and not non_inferiority:
         raise _wrong_sign(quantity, found.claim, lenient[0])
     if non_inferiority and not lenient:
@@ -225,13 +226,22 @@ def hope(
         raise TypeError(
             f"A {subject.quantity.kind} has no 'no effect', so hoped_for= needs threshold=."
         )
-    if value == null or (rule and not rule._replace(thresholds=[null]).holds_at(value)):
+    if value == null or (rule and not _is_beyond(value, rule.claim, null)):
         side = rule.claim if rule else "other than"
         raise ValueError(
             f"hoped_for is {show(value)}, but it must be {side} {show(null)}: it is the value that "
             "the study was designed to find. Check it, and claim=."
         )
     return null, value
+
+
+def with_aims(subject: Describer, given: Aims) -> Describer:
+    """A plan, with what the author asks of it. No other study has aims."""
+    if not isinstance(subject, PlanDescriber):
+        if names := [name for name, aim in given._asdict().items() if aim is not None]:
+            raise TypeError(f"{names[0]} is only for a ck.Design. Leave it out, or give a design.")
+        return subject
+    return replace(subject, aims=given)
 
 
 # The author's account.

@@ -168,7 +168,7 @@ def test_a_rival_for_the_difference_has_its_worst_false_acceptance_over_the_rang
     se = np.sqrt(rate * (1 - rate) * (1 / 300 + 1 / 200))
     for result, centre in zip(found.results[1:3], (0, 0.11), strict=True):
         needed = stats.norm.ppf(0.975) * np.hypot(1, se / sd) - centre * se / sd**2
-        worst = found.protocol.under(result.study).worst.chance
+        worst = result.study.worst.chance
         assert worst == pytest.approx(stats.norm.sf(needed).max(), abs=2e-4)
 
 

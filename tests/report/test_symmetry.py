@@ -163,7 +163,7 @@ def answers(study, options):
     ]
     numbers += sorted(conflict.p_value / 2 for conflict in found.conflicts.values())
     if found.protocol:
-        numbers += [found.protocol.main.worst.chance, *found.protocol.main[2:]]
+        numbers += [found.protocol.worst.chance, found.protocol.power]
     return list(report.checks.Status), numbers
 
 

@@ -1,37 +1,160 @@
-"""A study that is planned and not yet run."""
+"""A study that is planned and not yet run: the values at which it is judged, and how it fares."""
 
+import math
 from abc import abstractmethod
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
+from coursekit import validate
 from coursekit.report.code import Reading, Summaries
 from coursekit.report.describers.base import Describer, Unit
 from coursekit.report.describers.two_arms import ArmPriorsDescriber
 from coursekit.studies.designs.normal import NormalPlan
-from coursekit.studies.designs.plan import Plan, Truth
+from coursekit.studies.designs.plan import Baselines, DesignPrior, Given, Plan, Truth, Worst
 from coursekit.studies.designs.two_rates import TwoRatesPlan
 from coursekit.studies.risk_difference import ARMS, Difference
-from coursekit.validate import show, to_precision
+from coursekit.validate import Array, show, to_precision
+
+USUAL_POWER = 0.8
+LEEWAY = 2  # by default, false acceptance may be this many times 1 - certainty
 
 
+class Aims(NamedTuple):
+    """What the author told ``justify`` about a plan. Whatever they left out is None."""
+
+    power_at: Given | None = None
+    design_prior: DesignPrior | None = None
+    false_acceptance: float | None = None
+    baselines: Baselines | None = None
+
+
+def _checked_power_at(plan: Plan, given: Given) -> Truth:
+    truth = plan.checked_truth(given, "power_at")
+    if truth.value.ndim:
+        raise TypeError(f"power_at is {given!s}. Give one true value.")
+    value = float(f"{truth.value:.12g}")
+    claim_holds = value > plan.threshold if plan.claim == "above" else value < plan.threshold
+    if not claim_holds:
+        raise ValueError(
+            f"power_at makes the {plan.quantity.kind} {show(value)}, where the claim is false. "
+            f"Power is the chance of passing when it is {plan.claim} {show(plan.threshold)}."
+        )
+    return truth
+
+
+@dataclass
 class PlanDescriber(Describer):
+    """``study`` is always the author's plan, so every prior is judged at the same true values."""
+
     study: Plan
+    aims: Aims = Aims()
     evidence = None
     method = "Power and false acceptance were computed by enumeration or numerical integration"
 
-    def plan(self, truth: Truth) -> Plan:
-        """The plan, analysed with this describer's prior. ``truth`` is where its power is found."""
+    # Where it is judged.
+
+    @property
+    def usual_limit(self) -> float:
+        return min(round(LEEWAY * (1 - self.study.certainty), 12), 1)
+
+    @property
+    def limit(self) -> float:
+        """The most false acceptance that passes the check."""
+        if self.aims.false_acceptance is None:
+            return self.usual_limit
+        return validate.probability("false_acceptance", self.aims.false_acceptance, ends=False)
+
+    @property
+    def baselines(self) -> Baselines | None:
+        return self.study.checked_baselines(self.aims.baselines)
+
+    @cached_property
+    def baseline(self) -> Array | None:
+        """The control arm's rate for the power: the author's, or else its prior's median."""
+        if self.aims.power_at is not None:
+            return self.truth.baseline
+        if self.study.control_prior is None or self.baselines is None:
+            return None
+        return np.array(float(f"{self.study.control_prior.median():.2g}")).clip(*self.baselines)
+
+    def values(self, leads: Array) -> Array:
+        """The possible values that are about so many SEs past the threshold, for the claim."""
+        assert self.estimate is not None
+        plan, quantity, se = self.study, self.quantity, self.estimate[1]
+        steps = leads if plan.claim == "above" else -leads
+        if quantity.log_axis:
+            return plan.threshold * np.exp((steps * se).clip(-50, 50))
+        ends = quantity.link if self.baseline is None else (-self.baseline, 1 - self.baseline)
+        return (plan.threshold + steps * se).clip(*ends)
+
+    @cached_property
+    def truth(self) -> Truth:
+        """Where the power is worked out."""
+        if self.aims.power_at is not None:
+            return _checked_power_at(self.study, self.aims.power_at)
+        # If the priors are weak, this gives the usual power.
+        lead = ndtri(self.study.certainty) + ndtri(USUAL_POWER)
+        value = float(self.values(np.array(max(lead, 1))))
+        gap = abs(value - self.study.threshold) or 1
+        short = round(value, 1 - math.floor(math.log10(gap)))
+        # Rounding must not make it a value that the quantity cannot take.
+        least, most = np.sort(self.values(np.array([-np.inf, np.inf])))
+        return Truth(np.array(short if least <= short <= most else value), self.baseline)
+
+    # How it fares.
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The plan, analysed with this describer's prior."""
         same = self.prior is self.study.prior
         return self.study if same else replace(self.study, prior=self.prior)
+
+    def chances(self, values: Array) -> Array:
+        return self.plan.pass_probability(Truth(values, self.baseline))
+
+    @cached_property
+    def power(self) -> float:
+        return float(self.plan.pass_probability(self.truth))
+
+    @cached_property
+    def worst(self) -> Worst:
+        """The worst false acceptance, over the control rates that are checked."""
+        return self.plan.worst(self.baselines)
+
+    @cached_property
+    def worst_anywhere(self) -> Worst:
+        """The worst false acceptance at any baseline, whatever range the author gave."""
+        return self.worst if self.aims.baselines is None else self.plan.worst(None)
+
+    def drifted(self, difference: float, rates: Array) -> tuple[Array, Array]:
+        """Those control rates at which this difference is possible, and the chance of passing."""
+        rates = rates[(rates + difference >= 0) & (rates + difference <= 1)]
+        truth = Truth(np.array(difference), rates)
+        return rates, self.plan.pass_probability(truth) if rates.size else rates
+
+    @cached_property
+    def control_rates(self) -> Array:
+        """The expected one, odds up to four times off, the author's limits and the worst one."""
+        assert self.baseline is not None
+        odds = self.baseline / (1 - self.baseline + 1e-9) * np.array([1 / 4, 1 / 2, 2, 4])
+        rates = [self.baseline, *(self.aims.baselines or ())]
+        for rate in np.array([self.worst_anywhere.baseline, *odds / (1 + odds)]):
+            if not np.isclose(np.array(rates), rate, rtol=0.1).any():
+                rates.append(float(f"{rate:.2g}"))
+        return np.unique(np.array(rates).round(6))
+
+    # What to say of it.
 
     @abstractmethod
     def outline(self) -> str:
         """How large the study is, for a funder."""
 
     @abstractmethod
-    def what_passes(self, truth: Truth) -> str:
+    def what_passes(self) -> str:
         """The boundary, in the author's terms."""
 
 
@@ -50,7 +173,7 @@ class OneArmPlanDescriber(PlanDescriber):
             f"{self.words.observations} will be modelled as binomial."
         )
 
-    def what_passes(self, truth: Truth) -> str:
+    def what_passes(self) -> str:
         return f"a count of {self.study.boundary:,} or {self.study.side}"
 
     def model(self) -> Summaries:
@@ -73,13 +196,24 @@ class TwoRatesPlanDescriber(ArmPriorsDescriber, PlanDescriber):
     def estimate(self) -> tuple[float, float]:
         return self.study.threshold, self._se([self.study.control_prior.median()] * 2)
 
-    def plan(self, truth: Truth) -> Plan:
-        if isinstance(self.prior, Difference):
-            return super().plan(truth)
-        # A prior on the difference itself needs the Normal approximation.
-        plan, control = self.study, float(truth.baseline or 0)
-        se = self._se([control + float(truth.value), control])
+    def _approximated(self, gap: float, control: float) -> NormalPlan:
+        """A prior on the difference itself needs the Normal approximation, at some true rates."""
+        plan, se = self.study, self._se([control + gap, control])
         return NormalPlan(self.prior, (1,), plan.threshold, plan.certainty, plan.claim, se, False)
+
+    @cached_property
+    def plan(self) -> Plan:
+        if isinstance(self.prior, Difference):
+            return super().plan
+        return self._approximated(float(self.truth.value), float(self.baseline or 0))
+
+    @cached_property
+    def worst(self) -> Worst:
+        if isinstance(self.prior, Difference):
+            return super().worst
+        rates = np.linspace(*self.study.checked_baselines(self.aims.baselines), 21)
+        worsts = (self._approximated(self.study.threshold, rate).worst(None) for rate in rates)
+        return max(worsts, key=lambda worst: worst.chance)
 
     @property
     def _arms(self) -> str:
@@ -96,8 +230,8 @@ class TwoRatesPlanDescriber(ArmPriorsDescriber, PlanDescriber):
             "independent binomial counts, with a separate prior for each arm's rate."
         )
 
-    def what_passes(self, truth: Truth) -> str:
-        (n, m), (k, j) = self.study.trials, self.study.mark_near(float(truth.baseline or 0))
+    def what_passes(self) -> str:
+        (n, m), (k, j) = self.study.trials, self.study.mark_near(float(self.baseline or 0))
         return (
             f"a count of {k:,} or {self.study.side} among the {n:,} {self.words.treated_arm}, if "
             f"it is {j:,} among the other {m:,}"
@@ -141,7 +275,7 @@ class EstimatePlanDescriber(PlanDescriber):
             f"{plan.trials[0]:,})."
         )
 
-    def what_passes(self, truth: Truth) -> str:
+    def what_passes(self) -> str:
         plan, edge = self.study, self.study.boundary
         assert edge is not None
         # Rounding it must not move it by more than a hundredth of a standard error.
