@@ -2,11 +2,10 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from io import BytesIO
 from textwrap import fill
-from typing import Any
+from typing import Any, cast
 
 import matplotlib as mpl
 import matplotlib.figure
@@ -19,7 +18,6 @@ from PIL import Image
 from coursekit.core.distribution import Distribution
 from coursekit.notebook.plots import plot_density, smooth, use_ratio_axis
 from coursekit.notebook.style import PALETTE, STYLE, look
-from coursekit.report.describers.base import Unknown
 from coursekit.report.describers.designs import PlanDescriber
 from coursekit.report.describers.regression import RegressionDescriber
 from coursekit.report.findings import Findings
@@ -28,36 +26,33 @@ from coursekit.report.words import Measure, capitalised, listed, stated
 from coursekit.validate import Array, Unanswerable
 
 DRAWABLE_RATIOS = 1e-100, 1e100  # A log axis has no place for 0 or infinity.
+styled = mpl.rc_context(STYLE | {"text.parse_math": False})  # An author's "$" starts no formula.
 
 
-def png(draw: Callable[..., None], height: float, rows: int = 1, columns: int = 1) -> bytes:
-    # An author's "$" is money, not the start of a formula.
-    with mpl.rc_context(STYLE | {"text.parse_math": False}):
-        figure = mpl.figure.Figure(figsize=(6, height))
-        draw(*figure.subplots(rows, columns, squeeze=False).ravel())
-        _legend(figure)
-        with warnings.catch_warnings():
-            # The caption carries any script that matplotlib's font lacks.
-            warnings.filterwarnings("ignore", "Glyph")
-            figure.savefig(file := BytesIO(), format="png", dpi=140, facecolor="white")
+def _panels(height: float, rows: int = 1, columns: int = 1) -> list[Axes]:
+    return list(mpl.figure.Figure(figsize=(6, height)).subplots(rows, columns, squeeze=False).flat)
+
+
+def _finished(ax: Axes, caption: str) -> Figure:
+    """The whole figure that holds this panel, with one legend above it all."""
+    figure, named = cast(mpl.figure.Figure, ax.figure), {}
+    for panel in figure.axes:
+        for line, label in zip(*panel.get_legend_handles_labels(), strict=True):
+            named[label.split(" (")[0]] = line
+        if legend := panel.get_legend():
+            legend.remove()
+    figure.legend(named.values(), named, loc="outside upper center", ncols=4, columnspacing=1)
+    with warnings.catch_warnings():
+        # The caption carries any script that matplotlib's font lacks.
+        warnings.filterwarnings("ignore", "Glyph")
+        figure.savefig(file := BytesIO(), format="png", dpi=140, facecolor="white")
     # These figures have few colours, and a palette makes them a third of the size.
     Image.open(file).convert("RGB").quantize(256).save(small := BytesIO(), "png")
-    return small.getvalue()
+    return Figure(small.getvalue(), caption)
 
 
 def _label(text: str, width: int) -> str:
     return fill(capitalised(text), width, max_lines=4, placeholder="…")
-
-
-def _legend(figure: mpl.figure.Figure) -> None:
-    """One for all the panels, above them."""
-    named = {}
-    for ax in figure.axes:
-        for line, label in zip(*ax.get_legend_handles_labels(), strict=True):
-            named[label.split(" (")[0]] = line
-        if legend := ax.get_legend():
-            legend.remove()
-    figure.legend(named.values(), named, loc="outside upper center", ncols=4, columnspacing=1)
 
 
 def _axis(measure: Measure, ax: Axes, values: ArrayLike, label: str) -> Array:
@@ -74,9 +69,8 @@ def _axis(measure: Measure, ax: Axes, values: ArrayLike, label: str) -> Array:
     units = f" ({measure.units_in_full})" if measure.units else ""
     if ratio and len(ax.figure.axes) == 1:
         units += ", on a log scale"
-    ax.set(
-        xlim=points[[0, -1]], xlabel=_label(label + units, 55 if len(ax.figure.axes) < 2 else 18)
-    )
+    width = 55 if len(ax.figure.axes) == 1 else 18
+    ax.set(xlim=points[[0, -1]], xlabel=_label(label + units, width))
     return points
 
 
@@ -90,6 +84,7 @@ def _in_view(measure: Measure, focus: Distribution, others: list[Distribution]) 
     return np.exp(places) if ratio else places
 
 
+@styled
 def update(found: Findings) -> Figure:
     """The prior, the evidence and the posterior together."""
     study, rule, measure = found.study, found.rule, found.study.measure
@@ -98,23 +93,18 @@ def update(found: Findings) -> Figure:
         with suppress(Unanswerable):
             curves["evidence"] = study.evidence.normalised()
         curves["posterior"] = study.belief
-    marks = [study.prior.median(), *(rule.thresholds[:1] if rule else [])]
+    view = _in_view(measure, study.belief, list(curves.values()))
+    if rule or study.quantity.no_effect is not None:
+        view = np.r_[view, study.prior.median(), rule.thresholds[:1] if rule else []]
     shading: dict[str, Any] = {"threshold": rule.threshold, "claim": rule.claim} if rule else {}
 
-    def draw(ax: Axes) -> None:
-        view = _in_view(measure, study.belief, list(curves.values()))
-        _axis(
-            measure,
-            ax,
-            np.r_[view, marks if rule or measure.quantity.no_effect is not None else []],
-            study.main.title if measure.quantity.kind == "slope" else measure.about,
-        )
-        for role, curve in curves.items():
-            options = shading if role == list(curves)[-1] else {}
-            plot_density(
-                curve, ax, role=role, label=role.title(), ratio=measure.quantity.log_axis, **options
-            )
-        ax.set(yticks=[], ylabel=ax.get_ylabel().removesuffix(" of the logarithm"))
+    (ax,) = _panels(3.1)
+    _axis(measure, ax, view, study.main.title if study.quantity.kind == "slope" else measure.about)
+    ratio = study.quantity.log_axis
+    for role, curve in curves.items():
+        options = shading if role == list(curves)[-1] else {}
+        plot_density(curve, ax, role=role, label=role.title(), ratio=ratio, **options)
+    ax.set(yticks=[], ylabel=ax.get_ylabel().removesuffix(" of the logarithm"))
 
     has_others = len(study.unknowns) > 1 or "model" in study.options
     meanings = {
@@ -124,25 +114,25 @@ def update(found: Findings) -> Figure:
     }
     caption = listed([f"{meanings[role]} ({role})" for role in curves])
     shaded = f" The part {found.beyond()} is shaded." if rule else ""
-    return Figure(png(draw, 3.1), f"{capitalised(caption)}.{shaded}")
+    return _finished(ax, f"{capitalised(caption)}.{shaded}")
 
 
+@styled
 def parameters(found: Findings) -> Figure:
     """A panel for each prior, with its parameters' posteriors."""
     unknowns = found.study.unknowns
     columns = min(len(unknowns), 2 if len(unknowns) == 4 else 3)
     rows = math.ceil(len(unknowns) / columns)
 
-    def panel(unknown: Unknown, ax: Axes) -> None:
+    axes = _panels(0.5 + 1.6 * rows, rows, columns)
+    for spare in axes[len(unknowns) :]:
+        spare.remove()
+    for unknown, ax in zip(unknowns, axes, strict=False):
         prior, measure = unknown.prior, unknown.measure
         after = [found.posteriors[name] for name in unknown.parameters if name in found.posteriors]
         view = np.concatenate([_in_view(measure, focus, [prior]) for focus in after or [prior]])
-        x = _axis(
-            measure._replace(units=unknown.units, about=""),
-            ax,
-            view,
-            unknown.title.removeprefix("the ") + ", each contrast" * (len(after) > 1),
-        )
+        title = unknown.title.removeprefix("the ") + ", each contrast" * (len(after) > 1)
+        x = _axis(measure._replace(units=unknown.units, about=""), ax, view, title)
         for role, curve in [("prior", prior), *(("posterior", each) for each in after)]:
             heights = curve.pdf(x) * (x if measure.quantity.log_axis else 1)
             ax.plot(x, heights, label=role.title(), **look(role))
@@ -150,20 +140,13 @@ def parameters(found: Findings) -> Figure:
         ax.set_xticks(ticks[:: math.ceil(len(ticks) / 4) or 1])
         ax.set(yticks=[], ylim=(0, None))
 
-    def draw(*axes: Axes) -> None:
-        for unknown, ax in zip(unknowns, axes, strict=False):
-            panel(unknown, ax)
-        for ax in axes[len(unknowns) :]:
-            ax.remove()
-
     caption = "Each parameter before and after the data. A wide prior runs off the edges."
     if any(len(unknown.parameters) > 1 for unknown in unknowns):
         caption += " A factor has a curve for each of its rows in the table."
-    return Figure(
-        png(draw, 0.5 + 1.6 * rows, rows, columns), caption if found.observed else "The priors."
-    )
+    return _finished(axes[0], caption if found.observed else "The priors.")
 
 
+@styled
 def predictive(study: RegressionDescriber) -> Figure:
     """What the model predicts before and after the data, beside the outcomes themselves."""
     words, outcomes = study.words, study.study.sample.outcomes
@@ -173,7 +156,7 @@ def predictive(study: RegressionDescriber) -> Figure:
         panels["After the data"] = study.replicates
     binary = study.study.family.name == "binary"
     caption = f"Each thin curve is the spread of {words.the_outcome} in one simulated study."
-    if counts := study.study.family.name == "count":
+    if study.study.family.name == "count":
         caption = (
             f"Each thin line is one simulated study: the share of {study.observations} whose count "
             f"of {words.the_outcome} is at most that shown."
@@ -185,20 +168,14 @@ def predictive(study: RegressionDescriber) -> Figure:
     if len(study.simulated_rows) < study.study.rows:
         caption += f" The figure uses {len(study.simulated_rows)} of the rows, drawn at random."
 
-    def draw(*axes: Axes) -> None:
-        for ax, (title, draws) in zip(axes, panels.items(), strict=True):
-            if binary:
-                _rates_by_group(study, draws, observed, ax)
-            else:
-                _spreads(_cumulative if counts else _density, draws, observed, words.scale, ax)
-                units = f" ({words.units})" if words.units and not study.quantity.log_axis else ""
-                ax.set(xlabel=_label(words.the_outcome + units, 28), yticks=[])
-                if counts:
-                    ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
-                    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-            ax.set_title(title, fontsize="medium")
-
-    return Figure(png(draw, 3.1, 1, len(panels)), f"What the model predicts. {caption}")
+    axes = _panels(3.1, 1, len(panels))
+    for ax, (title, draws) in zip(axes, panels.items(), strict=True):
+        if binary:
+            _rates_by_group(study, draws, observed, ax)
+        else:
+            _spreads(study, draws[:30], observed, ax)
+        ax.set_title(title, fontsize="medium")
+    return _finished(axes[0], f"What the model predicts. {caption}")
 
 
 def _density(values: Array) -> tuple[Array, Array]:
@@ -212,25 +189,26 @@ def _cumulative(counts: Array) -> tuple[Array, Array]:
     return values.repeat(2), np.r_[0, repeats.cumsum().repeat(2)[:-1]] / len(counts)
 
 
-def _spreads(
-    curve: Callable[[Array], tuple[Array, Array]],
-    draws: Array,
-    observed: Array | None,
-    scale: tuple[float, float] | None,
-    ax: Axes,
-) -> None:
-    for index, simulated in enumerate(draws[:30]):
+def _spreads(study: RegressionDescriber, draws: Array, observed: Array | None, ax: Axes) -> None:
+    words, counts = study.words, study.study.family.name == "count"
+    curve = _cumulative if counts else _density
+    for index, simulated in enumerate(draws):
         label = None if index else "Simulated"
         ax.plot(*curve(simulated), color=look("prior")["color"], linewidth=0.7, label=label)
     if observed is not None:
         ax.plot(*curve(observed), color="black", linewidth=2, label="Observed")
-    low, high = np.quantile(draws[:30], [0.001, 0.99])
+    low, high = np.quantile(draws, [0.001, 0.99])
     if observed is not None:
         low, high = min(low, observed.min()), max(high, np.quantile(observed, 0.99))
-    for limit in scale or ():
+    for limit in words.scale or ():
         if low < limit < high:
             ax.axvline(limit, label="Limit of the scale", **look("threshold"))
     ax.set(xlim=(low - 0.05 * (high - low or 1), high + 0.05 * (high - low or 1)))
+    units = f" ({words.units})" if words.units and not counts else ""
+    ax.set(xlabel=_label(words.the_outcome + units, 28), yticks=[])
+    if counts:
+        ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
 def _rates_by_group(
@@ -245,10 +223,8 @@ def _rates_by_group(
         label = "Fifths, by fitted chance"
     groups = {str(at): rows for at, rows in enumerate(np.array_split(order.argsort(), 5), 1)}
     if not (adjusted or study.words.predictor):
-        groups, label = (
-            {"Treated": np.flatnonzero(order > 0), "Control": np.flatnonzero(order < 0)},
-            "Arm",
-        )
+        groups = {"Treated": np.flatnonzero(order > 0), "Control": np.flatnonzero(order < 0)}
+        label = "Arm"
     rates = np.array([draws[:, rows].mean(axis=1) for rows in groups.values()])
     low, high = np.quantile(rates, [0.025, 0.975], axis=1)
     ax.vlines(list(groups), low, high, linewidth=6, color=look("prior")["color"], label="Simulated")
@@ -259,11 +235,14 @@ def _rates_by_group(
     ax.yaxis.set_major_formatter(lambda y, _: f"{100 * y:g}%")
 
 
-def _chances(ax: Axes) -> None:
+def _for_chances(height: float) -> Axes:
+    (ax,) = _panels(height)
     ax.set(ylim=(-0.02, 1.05), ylabel="Chance of passing")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return ax
 
 
+@styled
 def passing(protocol: PlanDescriber) -> Figure:
     plan, baseline, measure = protocol.plan, protocol.baseline, protocol.measure
     marked = np.array([plan.threshold, protocol.truth.value])
@@ -273,38 +252,28 @@ def passing(protocol: PlanDescriber) -> Figure:
     ends = np.r_[marked, climbing, protocol.values(np.array([-1.0, 1.0]))]
     false, power = protocol.chances(marked)
 
-    def draw(ax: Axes) -> None:
-        values = _axis(measure, ax, ends, measure.about).clip(ends.min(), ends.max())
-        ax.plot(values, protocol.chances(values), **look("posterior"))
-        ax.axvline(plan.threshold, label="Threshold", **look("threshold"))
-        ax.plot(marked[0], false, "s", color=PALETTE[0], label="False acceptance")
-        ax.plot(marked[1], power, "o", color=PALETTE[3], label="Power")
-        _chances(ax)
-
+    ax = _for_chances(3.3)
+    values = _axis(measure, ax, ends, measure.about).clip(ends.min(), ends.max())
+    ax.plot(values, protocol.chances(values), **look("posterior"))
+    ax.axvline(plan.threshold, label="Threshold", **look("threshold"))
+    ax.plot(marked[0], false, "s", color=PALETTE[0], label="False acceptance")
+    ax.plot(marked[1], power, "o", color=PALETTE[3], label="Power")
     given = "" if baseline is None else f", if the control rate is {stated(float(baseline))}"
-    return Figure(png(draw, 3.3), f"The chance of passing at each true value{given}.")
+    return _finished(ax, f"The chance of passing at each true value{given}.")
 
 
+@styled
 def drift(protocol: PlanDescriber) -> Figure:
-    plan, rates = (
-        protocol.plan,
-        np.linspace(protocol.control_rates[0], protocol.control_rates[-1], 120),
-    )
-
-    def draw(ax: Axes) -> None:
-        curves = [
-            ("Power", float(protocol.truth.value), "posterior"),
-            ("False acceptance", plan.threshold, "prior"),
-        ]
-        for label, gap, role in curves:
-            ax.plot(*protocol.drifted(gap, rates), label=label, **look(role))
-        ax.axhline(protocol.limit, label="Limit", **look("threshold"))
-        if protocol.aims.baselines is not None:
-            low, high = protocol.aims.baselines
-            ax.axvspan(low, high, color=PALETTE[5], alpha=0.15, label="The author's range")
-        ax.set(xlabel="True rate in the control arm")
-        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        _chances(ax)
-
+    rates = np.linspace(protocol.control_rates[0], protocol.control_rates[-1], 120)
+    gap, threshold = float(protocol.truth.value), protocol.plan.threshold
+    ax = _for_chances(3.1)
+    ax.plot(*protocol.drifted(gap, rates), label="Power", **look("posterior"))
+    ax.plot(*protocol.drifted(threshold, rates), label="False acceptance", **look("prior"))
+    ax.axhline(protocol.limit, label="Limit", **look("threshold"))
+    if protocol.aims.baselines is not None:
+        low, high = protocol.aims.baselines
+        ax.axvspan(low, high, color=PALETTE[5], alpha=0.15, label="The author's range")
+    ax.set(xlabel="True rate in the control arm")
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     caption = "Power, and false acceptance with its limit, at each true rate in the control arm."
-    return Figure(png(draw, 3.1), caption)
+    return _finished(ax, caption)
