@@ -1,5 +1,6 @@
 """The numbers in a report: the answer under each prior."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -7,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from coursekit.core.distribution import Distribution
-from coursekit.core.families import TruncatedNormal
 from coursekit.report import rivals
-from coursekit.report.describers.base import Conflict, Describer, Reference
+from coursekit.report.describers.base import Conflict, Describer
 from coursekit.report.describers.designs import PlanDescriber
 from coursekit.report.request import Account, Rule
-from coursekit.report.rivals import Rival
 from coursekit.studies.draws import Reweighted
 from coursekit.studies.risk_difference import Difference
 from coursekit.validate import Unanswerable
@@ -35,13 +34,6 @@ class Result(NamedTuple):
         return self.chances[0]
 
 
-class Refusal(NamedTuple):
-    """A rival that the evidence cannot answer for."""
-
-    name: str
-    why: str
-
-
 @dataclass
 class Findings:
     study: Describer
@@ -50,25 +42,29 @@ class Findings:
     alternatives: dict[str, Distribution]
     hope: tuple[float, float] | None  # what a sceptic expects, and what an enthusiast does
 
-    @property
-    def protocol(self) -> PlanDescriber | None:
-        return self.study if isinstance(self.study, PlanDescriber) else None
+    def __post_init__(self) -> None:
+        study = self.study
+        self.protocol = study if isinstance(study, PlanDescriber) else None
+        self.observed = study.evidence is not None
+        self.reference = study.reference() if self.observed else None
+        self.conflicts: dict[str, Conflict] = {}  # empty if no evidence can show them
+        if self.observed:
+            with suppress(Unanswerable):
+                self.conflicts = study.conflicts()
 
-    @property
-    def observed(self) -> bool:
-        return self.study.evidence is not None
-
-    @cached_property
-    def reference(self) -> Reference | None:
-        return self.study.reference() if self.observed else None
-
-    @cached_property
-    def conflicts(self) -> dict[str, Conflict]:
-        """Empty before the outcomes, or if the evidence cannot show them."""
-        try:
-            return self.study.conflicts() if self.observed else {}
-        except Unanswerable:
-            return {}
+        self.main = self._result("Main prior", study.prior._label(), study)
+        self.results = [self.main]  # then the author's alternatives', then the automatic rivals'
+        self.refusals: dict[str, str] = {}  # why the evidence cannot answer, by rival
+        opposition = rivals.sceptic_and_enthusiast(study.quantity, *self.hope) if self.hope else {}
+        for name, label, priors in rivals.to_try(study, self.alternatives, opposition):
+            try:
+                self.results.append(self._result(name, label, study.with_priors(priors)))
+            except Unanswerable as refusal:
+                self.refusals[name] = str(refusal)
+        # The sceptic's answer may be under one of the author's own priors.
+        self._doubt = doubt = opposition.get("Sceptic")
+        sceptics = (r for r in self.results if doubt and rivals.alike(doubt, r.study.prior))
+        self.sceptic = next(sceptics, None)
 
     @cached_property
     def posteriors(self) -> dict[str, Distribution]:
@@ -83,56 +79,14 @@ class Findings:
         chances = [belief._chance(rule.claim, limit) for limit in rule.thresholds] if rule else []
         return Result(name, label, study, chances, median, (lower, upper))
 
-    @cached_property
-    def main(self) -> Result:
-        return self._result("Main prior", self.study.prior._label(), self.study)
-
-    @cached_property
-    def opposition(self) -> dict[str, Distribution]:
-        return rivals.sceptic_and_enthusiast(self.study.quantity, *self.hope) if self.hope else {}
-
-    @cached_property
-    def _others(self) -> list[Result | Refusal]:
-        # The automatic rivals do not depend on the author's, so no alternative can displace one.
-        study, named = self.study, list(self.alternatives.items())
-        for name, prior in (self.opposition | rivals.for_the_quantity(study)).items():
-            if not any(_alike(prior, other) for other in [study.prior, *(p for _, p in named)]):
-                taken = name.casefold() in map(str.casefold, self.alternatives)
-                named.append((f"{name} (automatic)" if taken else name, prior))
-        tried = [
-            Rival(name, _label(prior, study), {study.main.name: prior}) for name, prior in named
-        ]
-        answers: list[Result | Refusal] = []
-        for name, label, priors in [*tried, *rivals.for_the_rest(study)]:
-            try:
-                answers.append(self._result(name, label, study.with_priors(priors)))
-            except Unanswerable as refusal:
-                answers.append(Refusal(name, str(refusal)))
-        return answers
-
-    @property
-    def results(self) -> list[Result]:
-        """The main prior's, then the author's alternatives', then the automatic rivals'."""
-        return [self.main, *(other for other in self._others if isinstance(other, Result))]
-
-    @property
-    def refusals(self) -> list[Refusal]:
-        return [other for other in self._others if isinstance(other, Refusal)]
-
-    @cached_property
-    def sceptic(self) -> Result | None:
-        """The sceptic's answer, which may be under one of the author's own priors."""
-        prior = self.opposition.get("Sceptic")
-        return next((r for r in self.results if prior and _alike(prior, r.study.prior)), None)
-
     @property
     def sceptic_in_words(self) -> str:
-        assert self.hope is not None
+        assert self.hope and self._doubt
         null, hoped_for = map(self.study.measure.exactly, self.hope)
         expected = "no effect" if self.hope[0] == self.study.quantity.no_effect else null
         side = "more" if self.hope[1] > self.hope[0] else "less"
         arms = ", says nothing of either arm's rate," * isinstance(self.study.prior, Difference)
-        tail = self.opposition["Sceptic"].sf(self.hope[1])  # It is 5%, unless a bound cuts it off.
+        tail = self._doubt.sf(self.hope[1])  # It is 5%, unless a bound cuts it off.
         doubt = f"gives a {min(tail, 1 - tail):.0%} chance to a value of {hoped_for} or {side}"
         return f"a sceptic whose prior is centred on {expected}{arms} and {doubt}"
 
@@ -171,23 +125,3 @@ class Findings:
         assert self.rule is not None
         limit = self.rule.threshold if threshold is None else threshold
         return f"{self.rule.claim} {self.study.measure.exactly(limit)}"
-
-
-def _label(prior: Distribution, study: Describer) -> str:
-    if (
-        isinstance(prior, TruncatedNormal)
-        and prior.support() == (-1, 1)
-        and study.measure.factor > 1
-    ):
-        return f"Normal({100 * prior.mu:.3g}, {100 * prior.sigma:.3g}) {study.measure.units}"
-    return prior._label()
-
-
-def _alike(one: Distribution, other: Distribution) -> bool:
-    """Whether two priors differ by no more than rounding."""
-    if isinstance(one, Difference) or isinstance(other, Difference):
-        return one == other
-    if one._on_log_scale and other.support()[0] >= 0:
-        one, other = one.log(), other.log()
-    first, second = (prior.ppf([0.005, 0.25, 0.75, 0.995]) for prior in (one, other))
-    return bool(np.abs(first - second).max() < 0.005 * np.ptp(first))

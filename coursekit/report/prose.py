@@ -188,7 +188,7 @@ def _other_priors(found: Findings) -> list[str]:
         verb = "would convince" if rule.meets(sceptic.chance) else "would not convince"
         parts.append(f"The study {verb} {found.sceptic_in_words}.")
     if found.refusals:
-        names = "; ".join(_lower(refusal.name) for refusal in found.refusals)
+        names = "; ".join(map(_lower, found.refusals))
         parts.append(f"These could not be worked out, and might give another answer: {names}.")
     return parts
 
@@ -321,14 +321,10 @@ def _sensitivity_methods(found: Findings) -> str:
 
 def advice(found: Findings) -> list[str]:
     study, account, gaps = found.study, found.account, []
-    for part, label in {
-        "why": "a reason",
-        "source": "a source",
-        "questionable_if": "a weak point",
-    }.items():
-        if names := [
-            name for name, why in account.reasons.items() if getattr(why, part) == MISSING
-        ]:
+    labels = {"why": "a reason", "source": "a source", "questionable_if": "a weak point"}
+    for part, label in labels.items():
+        names = [name for name, why in account.reasons.items() if getattr(why, part) == MISSING]
+        if names:
             gaps.append(f"{label} for {listed(names)}")
     wanted = {
         "chosen=": account.chosen is None,
@@ -346,4 +342,4 @@ def advice(found: Findings) -> list[str]:
         parts.append("Give power_at=, the true value that the study is meant to detect.")
     if found.observed and _cause(found) and not study.words.predictor:
         parts.append("If the arms were chosen at random, give randomised=True.")
-    return parts + study.advice() + [f"{name}: {why}" for name, why in found.refusals]
+    return parts + study.advice() + [f"{name}: {why}" for name, why in found.refusals.items()]

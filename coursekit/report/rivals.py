@@ -74,7 +74,39 @@ def sceptic_and_enthusiast(
     return {"Sceptic": _neat(quantity, doubt, sd), "Enthusiast": _neat(quantity, hope, sd)}
 
 
-def for_the_quantity(study: Describer) -> dict[str, Distribution]:
+def to_try(
+    study: Describer, alternatives: dict[str, Distribution], opposition: dict[str, Distribution]
+) -> Iterator[Rival]:
+    """The author's alternatives, then each automatic rival that repeats none of their priors."""
+    # The automatic rivals do not depend on the author's, so no alternative can displace one.
+    named = list(alternatives.items())
+    for name, prior in (opposition | _for_the_quantity(study)).items():
+        if not any(alike(prior, other) for other in [study.prior, *(p for _, p in named)]):
+            taken = name.casefold() in map(str.casefold, alternatives)
+            named.append((f"{name} (automatic)" if taken else name, prior))
+    for name, prior in named:
+        yield Rival(name, _label(prior, study), {study.main.name: prior})
+    yield from _for_the_rest(study)
+
+
+def _label(prior: Distribution, study: Describer) -> str:
+    in_points = study.quantity.kind == "risk difference"
+    if in_points and isinstance(prior, TruncatedNormal) and prior.support() == (-1, 1):
+        return f"Normal({100 * prior.mu:.3g}, {100 * prior.sigma:.3g}) {study.measure.units}"
+    return prior._label()
+
+
+def alike(one: Distribution, other: Distribution) -> bool:
+    """Whether two priors differ by no more than rounding."""
+    if isinstance(one, Difference) or isinstance(other, Difference):
+        return one == other
+    if one._on_log_scale and other.support()[0] >= 0:
+        one, other = one.log(), other.log()
+    first, second = (prior.ppf([0.005, 0.25, 0.75, 0.995]) for prior in (one, other))
+    return bool(np.abs(first - second).max() < 0.005 * np.ptp(first))
+
+
+def _for_the_quantity(study: Describer) -> dict[str, Distribution]:
     """A prior that says next to nothing, and some that a colleague might have chosen."""
     quantity, prior = study.quantity, study.prior
     flat = {"Flat": Beta(1, 1), "Jeffreys": Beta(0.5, 0.5)}
@@ -102,7 +134,7 @@ def for_the_quantity(study: Describer) -> dict[str, Distribution]:
     return found
 
 
-def for_the_rest(study: Describer) -> Iterator[Rival]:
+def _for_the_rest(study: Describer) -> Iterator[Rival]:
     """Changes to each other prior, and to whatever governs how much a prior borrows."""
     for unknown in study.unknowns:
         name = unknown.name
