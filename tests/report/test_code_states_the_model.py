@@ -126,13 +126,13 @@ def test_separate_arms_have_their_own_priors_and_a_difference():
     assert brms_priors(report.brms)['nlpar = "control", lb = 0, ub = 1'] == "beta(11, 32)"
 
 
-@pytest.mark.parametrize("readings", [[], [Reading("binomial", "old_rate", None, 24)]])
+@pytest.mark.parametrize("readings", [[], [Reading("binomial", "rate", None, 24)]])
 def test_before_the_data_only_the_priors_are_sampled(readings):
-    model = Summaries({"old_rate": ck.Beta(2, 3)}, readings)
+    model = Summaries({"rate": ck.Beta(2, 3)}, readings)
     run, code = PyMC(pymc(model, ROWS_FILE), name="__main__"), brms(model, ROWS_FILE)
     assert not run.observed and run.calls == [("prior", "the model")]
     assert len(run.laws) == 1 + len(readings)
-    assert 'sample_prior = "only"' in code and "~ oldrate, oldrate ~ 1" in flat(code)
+    assert 'sample_prior = "only"' in code and "~ rate, rate ~ 1" in flat(code)
 
 
 @pytest.mark.parametrize("given", [None, district(outcome=None)])

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from coursekit.core.distribution import Distribution
 from coursekit.core.families import Normal, TruncatedNormal
@@ -57,46 +58,50 @@ def brms(model: Summaries | Regression | None, rows_file: str) -> str:
     return _regression(model, rows_file) if isinstance(model, Regression) else _summaries(model)
 
 
-class BrmsPriors:
-    """Collects a model's calls to ``set_prior``, and the Stan functions that they need."""
+class BrmsPrior(NamedTuple):
+    name: str
+    prior: Distribution
+    where: list[str]  # the arguments by which set_prior finds it
+    column: str = ""  # of its draws, if it is one of the main quantities
+    vector: bool = False  # whether brms declares it as a vector, of one element
 
-    def __init__(self) -> None:
-        self.calls: list[str] = []
-        self.functions: list[str] = []
-        self.notes: list[str] = []
 
-    def add(self, name: str, prior: Distribution, where: list[str], vector: bool = False) -> None:
-        """``vector`` says that brms declares the parameter as a vector, of one element."""
+def _non_linear(name: str, prior: Distribution) -> BrmsPrior:
+    """A parameter that has a formula to itself."""
+    return BrmsPrior(name, prior, [f'nlpar = "{name}"'], f"b_{name}_Intercept", vector=True)
+
+
+def _fit(
+    family: str, parameters: list[BrmsPrior], derived: Mapping[str, str], observed: bool
+) -> str:
+    calls, functions, notes = [], [], []
+    for name, prior, where, _, vector in parameters:
         stated = written(prior)
         density = stated.parts[0].stan
         if len(stated.parts) > 1 or stated.changes or stated.note:
             density = f"{name}_prior()"
-            self.notes += comment(stated.note)
-            self.functions.append(_function(f"{name}_prior", stated, vector))
-        self.calls.append(_call("set_prior", [f'"{density}"', *where, *_bounds(prior)]))
-
-
-def _fit(family: str, priors: BrmsPriors, observed: bool, draws: dict[str, str]) -> str:
+            notes += comment(stated.note)
+            functions.append(_function(f"{name}_prior", stated, vector))
+        calls.append(_call("set_prior", [f'"{density}"', *where, *_bounds(prior)]))
     arguments = ["formula", "data = d", f"family = {family}", "prior = priors"]
-    listing = [_call("priors <- c", priors.calls)]
-    if priors.functions:
+    listing = [_call("priors <- c", calls)]
+    if functions:
         opening = 'densities <- stanvar(block = "functions", scode = "'
-        listing = [*priors.notes, opening, *indented(priors.functions, 2), '")', *listing]
+        listing = [*notes, opening, *indented(functions, 2), '")', *listing]
         # To normalise a bounded prior, brms would want its CDF too.
         arguments += ["stanvars = densities", "normalize = FALSE"]
     if not observed:
         arguments.append('sample_prior = "only"')
+    draws = {each.name: each.column for each in parameters if each.column}
+    draws |= {name: renamed(text, draws) for name, text in derived.items()}
     table = _call("data.frame", (f"{name} = {source}" for name, source in draws.items()))
     results = [_call("draws <- with", ["as_draws_df(fit)", table]), "posterior_summary(draws)"]
     return paragraphs(listing, [_call("fit <- brm", arguments), *results])
 
 
 def _summaries(model: Summaries) -> str:
-    # brms allows no underscore in a parameter's name.
-    names = {name: name.replace("_", "") for name in model.priors}
-    readings = [each for each in model.readings if each.value is not None]
-    observed = bool(readings)
-    readings = readings or model.readings or [Reading("normal", " + ".join(names), None, 1)]
+    unknowns = " + ".join(model.priors)
+    readings = model.readings or [Reading("normal", unknowns, None, 1)]
     size, template, family = READINGS[readings[0].family]
     table = {"y": [each.value or 0 for each in readings], size: [each.size for each in readings]}
     expected = readings[0].expected
@@ -107,17 +112,13 @@ def _summaries(model: Summaries) -> str:
     if size == "exposure":
         expected = times(size, expected)
     cells = [_call(f"{name} = c", map(code_number, values)) for name, values in table.items()]
-    setup = [] if observed else comment("There are no data yet: y only holds their place.")
+    setup = [] if model.observed else comment("There are no data yet: y only holds their place.")
     setup.append(_call("d <- data.frame", cells))
-    formulas = [template.format(renamed(expected, names)), f"{' + '.join(names.values())} ~ 1"]
+    formulas = [template.format(expected), f"{unknowns} ~ 1"]
     setup.append(_call("formula <- bf", [*formulas, "nl = TRUE"]))
-
-    priors = BrmsPriors()
-    for name, prior in model.priors.items():
-        priors.add(name, prior, [f'nlpar = "{names[name]}"'], vector=True)
-    draws = {name: f"b_{short}_Intercept" for name, short in names.items()}
-    draws |= {name: renamed(text, draws) for name, text in model.derived.items()}
-    return paragraphs(["library(brms)"], setup, [_fit(family, priors, observed, draws)])
+    parameters = [_non_linear(name, prior) for name, prior in model.priors.items()]
+    fit = _fit(family, parameters, model.derived, model.observed)
+    return paragraphs(["library(brms)"], setup, [fit])
 
 
 def _regression(study: Regression, rows_file: str) -> str:
@@ -130,9 +131,9 @@ def _regression(study: Regression, rows_file: str) -> str:
         setup += [f"d${x} <- factor(d${x})" for x in factors]
         setup += [f"contrasts(d${x}) <- equal_gaps(nlevels(d${x}))" for x in factors]
     bounded = linear_prior(study, study.treatment).support() != LINE
-    priors = BrmsPriors()
-    draws = _coefficients(study, priors, bounded) | _spreads(study, priors, bounded)
-    fit = _fit(FAMILIES[study.family.name], priors, study.observed, draws)
+    family, parameters = study.family.name, list(_parameters(study, bounded))
+    derived = {RATIOS[family]: "exp(effect)"} if family in RATIOS else {}
+    fit = _fit(FAMILIES[family], parameters, derived, study.observed)
     return paragraphs(opening_comment(study), setup, _formula(study, bounded), [fit])
 
 
@@ -157,39 +158,27 @@ def _formula(study: Regression, bounded: bool) -> list[str]:
     return [*lines, "formula <- " + " +\n  ".join(pieces)]
 
 
-def _coefficients(study: Regression, priors: BrmsPriors, bounded: bool) -> dict[str, str]:
-    """Add the priors for the intercept and slopes, and return what brms calls the main draws."""
+def _parameters(study: Regression, bounded: bool) -> Iterator[BrmsPrior]:
     (first, _), *covariates = predictors(study).items()
-    effect, base = linear_prior(study, study.treatment), ['nlpar = "base"'] if bounded else []
-    priors.add("intercept", linear_prior(study, "intercept"), ['class = "Intercept"', *base])
+    intercept, effect = linear_prior(study, "intercept"), linear_prior(study, study.treatment)
+    base = ['nlpar = "base"'] if bounded else []
     if bounded:
-        priors.add("effect", effect, ['nlpar = "effect"'], vector=True)
-        draws = {"intercept": "Intercept_base", "effect": "b_effect_Intercept"}
+        yield BrmsPrior("intercept", intercept, ['class = "Intercept"', *base], "Intercept_base")
+        yield _non_linear("effect", effect)
     else:
-        priors.add("effect", effect, [f'coef = "{first}"'])
-        draws = {"intercept": "Intercept", "effect": f"b_{first}"}
+        yield BrmsPrior("intercept", intercept, ['class = "Intercept"'], "Intercept")
+        yield BrmsPrior("effect", effect, [f'coef = "{first}"'], f"b_{first}")
     for name, terms in covariates:
         coef = f'paste0("{name}_", 2:{len(terms) + 1})' if terms[0].exchangeable else f'"{name}"'
-        priors.add(name, linear_prior(study, terms[0].name), [f"coef = {coef}", *base])
-    if ratio := RATIOS.get(study.family.name):
-        draws[ratio] = f"exp({draws['effect']})"
-    return draws
-
-
-def _spreads(study: Regression, priors: BrmsPriors, bounded: bool) -> dict[str, str]:
-    """Add the priors for the SDs, and return what brms calls their draws."""
-    draws, spread = {}, study.family.spread
-    if spread == "overdispersion":
-        priors.add(spread, study.priors[spread], ['nlpar = "overdispersion"'], vector=True)
-        draws[spread] = "b_overdispersion_Intercept"
-    elif spread == "sigma":
-        priors.add(spread, study.priors[spread], ['class = "sigma"'])
-        draws[spread] = "sigma"
-    base = ['nlpar = "base"'] if bounded else []
+        yield BrmsPrior(name, linear_prior(study, terms[0].name), [f"coef = {coef}", *base])
+    if study.family.spread == "overdispersion":
+        yield _non_linear("overdispersion", study.priors["overdispersion"])
+    elif study.family.spread == "sigma":
+        yield BrmsPrior("sigma", study.priors["sigma"], ['class = "sigma"'], "sigma")
     for name, prior in cluster_sds(study).items():
-        priors.add(f"{name}_sd", prior, ['class = "sd"', f'group = "{name}"', *base], vector=True)
-        draws[f"{name}_sd"] = f"sd_{name}__{'base_' if bounded else ''}Intercept"
-    return draws
+        where = ['class = "sd"', f'group = "{name}"', *base]
+        column = f"sd_{name}__{'base_' if bounded else ''}Intercept"
+        yield BrmsPrior(f"{name}_sd", prior, where, column, vector=True)
 
 
 def _bounds(prior: Distribution) -> list[str]:

@@ -71,8 +71,7 @@ def _summaries(model: Summaries) -> str:
     ]
     names = ["y"] if len(model.readings) == 1 else [f"y{n + 1}" for n in range(len(model.readings))]
     readings = list(map(_reading, names, model.readings))
-    observed = any(each.value is not None for each in model.readings)
-    return f"import pymc as pm\n\n{_model(paragraphs(priors + derived, readings), observed)}"
+    return f"import pymc as pm\n\n{_model(paragraphs(priors + derived, readings), model.observed)}"
 
 
 def _reading(name: str, each: Reading) -> str:

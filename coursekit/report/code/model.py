@@ -28,9 +28,13 @@ class Reading(NamedTuple):
 class Summaries(NamedTuple):
     """A model of a few numbers, all of one family."""
 
-    priors: Mapping[str, Distribution]  # each name is an identifier
+    priors: Mapping[str, Distribution]  # each name is one word: brms allows no underscore
     readings: list[Reading]
     derived: Mapping[str, str] = {}  # other quantities of interest, each with its formula
+
+    @property
+    def observed(self) -> bool:
+        return any(each.value is not None for each in self.readings)
 
 
 def predictors(study: Regression) -> dict[str, list[Term]]:

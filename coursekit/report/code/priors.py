@@ -4,7 +4,6 @@ Where that cannot be exact, the mixture is fitted to the prior's CDF.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import fields, replace
 from functools import cache
 from typing import NamedTuple, cast
@@ -125,11 +124,6 @@ def is_short_table(prior: Distribution) -> bool:
     return isinstance(prior, Discrete) and prior.probabilities.max() > LARGEST_SMOOTHED_STEP
 
 
-def written(prior: Distribution) -> Written:
-    """The prior exactly if that is possible, and otherwise with fitted parts."""
-    return _exact(prior) or _approximate(prior)
-
-
 def _weighted(prior: Distribution, share: float = 1.0) -> list[tuple[float, Distribution]]:
     if not isinstance(prior, Mixture):
         return [(share, prior)]
@@ -165,9 +159,12 @@ def _stretch(lower: float, upper: float) -> Change:
     return Change("{}_share", f"{start} + {width} * {{}}", f"({{}} - {start}) / {width}", "")
 
 
-def _approximate(prior: Distribution) -> Written:
+def written(prior: Distribution) -> Written:
+    """The prior exactly if that is possible, and otherwise with fitted parts."""
+    if exact := _exact(prior):
+        return exact
     if _is_exponential(prior):
-        return _approximate(prior.log()).through(EXP)
+        return written(prior.log()).through(EXP)
     pairs, replaced, gap = [], [], 0.0
     for weight, each in _weighted(prior):
         if not _named(weight, each):
@@ -187,8 +184,11 @@ def _approximate(prior: Distribution) -> Written:
 def fitted_mixture(original: Distribution) -> tuple[Mixture, float]:
     """The shortest mixture that is close enough, or else the closest, and its CDF's largest gap."""
     best, least = None, math.inf
-    values = original.ppf(LEVELS)
-    for mixture in _attempts(values, original.support()):
+    values, support = original.ppf(LEVELS), Link(*original.support())
+    families = FAMILIES.get(support, (TruncatedNormal,))
+    searches = [MixtureFit(family, values, support) for family in families]
+    for search in searches * MOST_PARTS:  # The families take turns to add a part.
+        mixture = search.grown()
         miss = np.abs((mixture.cdf(values) - LEVELS) / UNITS).max()
         # Another part must earn its place.
         if miss < 0.9 * least or miss < CLOSE_ENOUGH:
@@ -197,20 +197,6 @@ def fitted_mixture(original: Distribution) -> tuple[Mixture, float]:
             break
     assert best is not None
     return best, _largest_gap(best, original)
-
-
-def _attempts(values: Array, support: tuple[float, float]) -> Iterator[Mixture]:
-    """Fits with more and more parts, each starting from the last of its family."""
-    searches = [
-        MixtureFit(family, values, Link(*support))
-        for family in FAMILIES.get(support, (TruncatedNormal,))
-    ]
-    tables = [search.improved(np.zeros((1, search.columns))) for search in searches]
-    yield from (search.mixture(table) for search, table in zip(searches, tables, strict=True))
-    for _ in range(MOST_PARTS - 1):
-        for index, search in enumerate(searches):
-            tables[index] = search.improved(search.extended(tables[index]))
-            yield search.mixture(tables[index])
 
 
 class MixtureFit:
@@ -223,6 +209,7 @@ class MixtureFit:
     def __init__(self, family: type[Family], values: Array, support: Link) -> None:
         self.family, self.values = family, values
         self.columns = 4 if family is StudentT else 3
+        self.table = np.empty((0, self.columns))
         self.bounds = support._asdict() if family is TruncatedNormal else {}
         self.reach = LINE if family_link(family) == LINE else (-300, 300)  # exp must not overflow
         linked = family_link(family).forward(values)
@@ -238,9 +225,12 @@ class MixtureFit:
         names = [field.name for field in fields(self.family)]
         return self.family(**dict(zip(names, guess, strict=False)), **self.bounds)
 
-    def mixture(self, table: Array) -> Mixture:
-        parts = [_as_written(self.part(*row[1:])) for row in table]
-        return Mixture(parts, special.softmax(table[:, 0]))
+    def grown(self) -> Mixture:
+        """A fit with one more part than the last, from which it starts."""
+        start = self.extended(self.table) if self.table.size else np.zeros((1, self.columns))
+        self.table = self.improved(start)
+        parts = [_as_written(self.part(*row[1:])) for row in self.table]
+        return Mixture(parts, special.softmax(self.table[:, 0]))
 
     def misses(self, flat: Array) -> Array:
         table = flat.reshape(-1, self.columns)
