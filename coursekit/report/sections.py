@@ -12,7 +12,7 @@ from coursekit.report.describers.base import Unknown
 from coursekit.report.describers.regression import RegressionDescriber
 from coursekit.report.findings import QUANTILES, Findings, Result
 from coursekit.report.formats import Block, Heading, Paragraph, Table
-from coursekit.report.words import MISSING, capitalised, paragraph, percent, sentence
+from coursekit.report.words import MISSING, Measure, capitalised, paragraph, percent, sentence
 
 REFERENCES = {
     "Box 1980": "doi:10.2307/2982063",
@@ -30,9 +30,10 @@ def summary(found: Findings, plain: str) -> Iterator[Block]:
 
 def data(found: Findings) -> Iterator[Block]:
     """Empty unless the study came as a table: a few numbers are all in the methods."""
-    if variables := found.study.variables():
-        header = list(map(capitalised, variables[0]))
-        rows = [[capitalised(name), *cells] for name, *cells in variables[1:]]
+    if isinstance(found.study, RegressionDescriber):
+        first, *others = found.study.variables()
+        header = list(map(capitalised, first))
+        rows = [[capitalised(name), *cells] for name, *cells in others]
         yield Heading("The data")
         yield Table(f"What {'was' if found.observed else 'will be'} analysed.", header, rows)
 
@@ -42,11 +43,9 @@ def priors(found: Findings) -> Iterator[Block]:
 
     def row(unknown: Unknown) -> list[str]:
         reason = account.reasons[unknown.name]
-        why = (
-            MISSING
-            if reason.why == reason.source == MISSING
-            else f"{reason.why}\nSource: {reason.source}"
-        )
+        why = f"{reason.why}\nSource: {reason.source}"
+        if reason.why == reason.source == MISSING:
+            why = MISSING
         name = capitalised(unknown.title.removeprefix("the "))
         return [f"{name}\n{unknown.prior._label()}", _says(unknown), why, reason.questionable_if]
 
@@ -83,36 +82,26 @@ def _says(unknown: Unknown) -> str:
     return f"{text}."
 
 
+def _median_and_interval(belief: Distribution | None, measure: Measure) -> str:
+    if belief is None:
+        return "Not worked out"
+    lower, median, upper = belief.ppf(QUANTILES)
+    low, middle, high = (measure.number(x, (lower, upper)) for x in (lower, median, upper))
+    return f"{middle} ({low} to {high})"
+
+
 def _parameters(found: Findings) -> Table:
     rows = []
     for unknown in found.study.unknowns:
-
-        def told(belief: Distribution | None, unknown: Unknown = unknown) -> str:
-            if belief is None:
-                return "Not worked out"
-            lower, median, upper = belief.ppf(QUANTILES)
-            low, middle, high = (
-                unknown.measure.number(x, (lower, upper)) for x in (lower, median, upper)
-            )
-            return f"{middle} ({low} to {high})"
-
-        conflict = found.conflicts.get(unknown.name)
-        p = (
-            p_value(conflict.p_value, least_p_value(found)).removeprefix("= ")
-            if conflict
-            else "n/a"
-        )
+        p = "n/a"
+        if conflict := found.conflicts.get(unknown.name):
+            p = p_value(conflict.p_value, least_p_value(found)).removeprefix("= ")
         p += ", for all levels together" * (len(unknown.parameters) > 1)
         units = f" ({unknown.units})" if unknown.units else ""
+        before = _median_and_interval(unknown.prior, unknown.measure)
         for name, title in unknown.parameters.items():
-            rows.append(
-                [
-                    capitalised(title) + units,
-                    told(unknown.prior),
-                    told(found.posteriors.get(name)),
-                    p,
-                ]
-            )
+            after = _median_and_interval(found.posteriors.get(name), unknown.measure)
+            rows.append([capitalised(title) + units, before, after, p])
     caption = (
         "Each parameter's median and 95% interval. The last column is a prior predictive p-value, "
         "which is small if the data conflict with that prior. It is not a test of no effect."
@@ -146,31 +135,23 @@ def _answers(found: Findings) -> Table:
     if rule and found.observed:
         header.append("Criterion" + f" ({found.beyond()})" * (len(rule.thresholds) > 1))
 
+    def first_cells(name: str, label: str, estimate: float, *ends: float) -> list[str]:
+        return [f"{name}\n{label}", found.number(estimate), found.span(*ends)]
+
     def row(result: Result) -> list[str]:
-        name = result.name + " (the sceptic's)" * (
-            result is found.sceptic and "ceptic" not in result.name
-        )
-        cells = [
-            f"{name}\n{result.label}",
-            found.number(result.median),
-            found.span(*result.interval),
-        ]
+        unnamed_sceptic = result is found.sceptic and "ceptic" not in result.name
+        name = result.name + " (the sceptic's)" * unnamed_sceptic
+        cells = first_cells(name, result.label, result.median, *result.interval)
         if rule:
-            cells += [
-                *map(rule.percent, result.chances),
-                "Met" if rule.meets(result.chance) else "Not met",
-            ]
-        return cells[: len(header)]
+            cells += map(rule.percent, result.chances)
+        if rule and found.observed:
+            cells.append("Met" if rule.meets(result.chance) else "Not met")
+        return cells
 
     rows = list(map(row, found.results))
     if found.reference:
-        method, estimate, *ends = found.reference
-        cells = [
-            f"Conventional analysis\n{method}",
-            found.number(estimate),
-            found.span(*ends),
-        ]
-        rows.append(cells + ["n/a"] * (len(header) - 3))
+        cells = first_cells("Conventional analysis", *found.reference)
+        rows.append(cells + ["n/a"] * (len(header) - len(cells)))
     units = f" ({study.measure.units_in_full})" if study.measure.units else ""
     when = "after the data" if found.observed else "before any data"
     caption = f"{capitalised(study.main.title)}{units} {when}, under each prior."

@@ -124,6 +124,7 @@ class Describer:
     words: Words
     options: ClassVar[tuple[str, ...]] = ()
     coded = "its model"
+    interval = "exact interval"  # the conventional one's name
     method = "Posteriors were computed {}"  # in closed form, or by numerical integration
 
     # What it is.
@@ -196,7 +197,7 @@ class Describer:
         estimate = getattr(self.study, "estimate", None)
         if estimate is None:
             estimate = self.study.normalised().mode()
-        return Reference("exact interval", estimate, *ends)
+        return Reference(self.interval, estimate, *ends)
 
     def conflicts(self) -> dict[str, Conflict]:
         """How each of ``unknowns`` fared against the data, by name."""
@@ -243,10 +244,6 @@ class Describer:
 
     def in_practice(self) -> InPractice:
         return InPractice()
-
-    def variables(self) -> list[list[str]]:
-        """A table of what was analysed, its header first, if the study came as a table."""
-        return []
 
     def cautions(self) -> list[str]:
         """What every reader must be told."""

@@ -12,6 +12,7 @@ import numpy as np
 from coursekit.core.distribution import Distribution
 from coursekit.core.evidence import two_sided
 from coursekit.core.quantity import Quantity
+from coursekit.report.code.model import predictors
 from coursekit.report.describers.base import (
     Conflict,
     Describer,
@@ -123,9 +124,8 @@ class RegressionDescriber(Describer):
         units = self.measure.units
 
         def unknown(name: str, title: str, role: Role, measure: Measure, *aliases: str) -> Unknown:
-            return Unknown(
-                f"the {title}", role, study.priors[name], measure, {name: title}, aliases
-            )
+            prior = study.priors[name]
+            return Unknown(f"the {title}", role, prior, measure, {name: title}, aliases)
 
         about = f"{outcome}, with every predictor at its mean,"
         intercept = Measure(Quantity("mean"), f"the mean of {about}", units)
@@ -133,10 +133,7 @@ class RegressionDescriber(Describer):
             per = self.words.units if level == "rate" else ""
             intercept = Measure(Quantity("amount"), f"the {level} of {about}", per)
         found = [self.main, unknown("intercept", "intercept", "intercept", intercept)]
-        for terms in self._columns:
-            found += map(
-                self._covariate, [terms] if terms[0].exchangeable else [[t] for t in terms]
-            )
+        found += map(self._covariate, list(predictors(study).values())[1:])
         alike = f"among otherwise similar {self.observations}"
         if study.family.spread == "sigma":
             sd = Measure(Quantity("mean"), f"the SD of {outcome} {alike}", units)
@@ -152,11 +149,8 @@ class RegressionDescriber(Describer):
         return found
 
     def _covariate(self, terms: list[Term]) -> Unknown:
-        first, label, values = (
-            terms[0],
-            self.label(terms[0].column),
-            np.unique(self._values(terms[0])),
-        )
+        first = terms[0]
+        label, values = self.label(first.column), np.unique(self._values(first))
         names = {term.name: f"{label}: {term.level} against {term.reference}" for term in terms}
         contrast = f"when {label} is {first.level} rather than {first.reference}"
         if len(terms) > 1:
@@ -325,6 +319,7 @@ class RegressionDescriber(Describer):
         return absolute_risk(self, baseline, (seen, baseline), spread)
 
     def variables(self) -> list[list[str]]:
+        """A table of what was analysed, its header first."""
         study, sample, words = self.study, self.study.sample, self.words
         x = sample.predictors[:, 0]
         arms = {"All": np.full(len(x), True)}

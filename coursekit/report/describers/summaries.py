@@ -46,6 +46,7 @@ class CountDescriber(Describer):
 
 class EstimateDescriber(Describer):
     study: Estimate
+    interval = "Normal interval"
     options = ("scale", "outcome_sd")
 
     def describe(self) -> str:
@@ -60,11 +61,6 @@ class EstimateDescriber(Describer):
         return (
             f"The estimate of {self.measure.about}, {self.measure.with_units(estimate)}, was given "
             f"a Normal likelihood, with its standard error of {error} taken as known."
-        )
-
-    def reference(self) -> Reference:
-        return Reference(
-            "Normal interval", self.study.estimate, *self.study.normalised().interval()
         )
 
     def model(self) -> Summaries:

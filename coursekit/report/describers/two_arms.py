@@ -114,10 +114,9 @@ class TwoArmsDescriber(Describer):
         return absolute_risk(self, control, (treated, control))
 
     def cautions(self) -> list[str]:
-        bounded = self.table.cells.all() or (
-            self.study.kind == "risk" and self.table.cells[:, 0].all()
-        )
-        return [] if self.silent or bounded else [UNBOUNDED]
+        # A risk ratio is bounded by the events alone, and an odds ratio by all four cells.
+        cells = self.table.cells[:, 0] if self.study.kind == "risk" else self.table.cells
+        return [] if self.silent or cells.all() else [UNBOUNDED]
 
     def model(self) -> Summaries:
         study, odds = self.study, self.study.kind == "odds"
@@ -137,9 +136,8 @@ class TwoArmsDescriber(Describer):
         cells = self.table.cells
         if cells.all():
             estimate, se = self.table.wald(0)
-            return Reference(
-                "Wald interval", math.exp(estimate), *LogNormal(estimate, se).interval()
-            )
+            limits = LogNormal(estimate, se).interval()
+            return Reference("Wald interval", math.exp(estimate), *limits)
         if self.table.silent or self.study.kind == "risk":
             return None
         if self.study.kind == "odds":
@@ -176,7 +174,8 @@ class ArmPriorsDescriber(Describer):
         return replace(self, prior=arm_priors(arm_priors(self.prior).arms() | dict(priors)))
 
     def readings(self) -> list[Reading]:
-        return []
+        pairs = zip(ARMS, self.counts, strict=True)
+        return [reading(count, arm) for arm, count in pairs if count]
 
     def model(self) -> Summaries:
         priors = arm_priors(self.prior).arms()
@@ -230,6 +229,3 @@ class SeparateArmsDescriber(DifferenceDescriber, ArmPriorsDescriber):
             f"The chance of {words.the_outcome} is about {treated} in 100 {words.treated_arm}, and "
             f"{control} in 100 {words.control_arm}."
         )
-
-    def readings(self) -> list[Reading]:
-        return [reading(count, arm) for arm, count in zip(ARMS, self.counts, strict=True)]
