@@ -55,16 +55,18 @@ class Findings:
         self.main = self._result("Main prior", study.prior._label(), study)
         self.results = [self.main]  # then the author's alternatives', then the automatic rivals'
         self.refusals: dict[str, str] = {}  # why the evidence cannot answer, by rival
-        opposition = rivals.sceptic_and_enthusiast(study.quantity, *self.hope) if self.hope else {}
-        for name, label, priors in rivals.to_try(study, self.alternatives, opposition):
+        self.opposition = rivals.opposition(study.quantity, *self.hope) if self.hope else {}
+        for name, label, priors in rivals.to_try(study, self.alternatives, self.opposition):
             try:
                 self.results.append(self._result(name, label, study.with_priors(priors)))
             except Unanswerable as refusal:
                 self.refusals[name] = str(refusal)
-        # The sceptic's answer may be under one of the author's own priors.
-        self._doubt = doubt = opposition.get("Sceptic")
-        sceptics = (r for r in self.results if doubt and rivals.alike(doubt, r.study.prior))
-        self.sceptic = next(sceptics, None)
+        self.sceptic, self.enthusiast = self._answer_of("Sceptic"), self._answer_of("Enthusiast")
+
+    def _answer_of(self, opponent: str) -> Result | None:
+        """It may be under one of the author's own priors."""
+        prior = self.opposition.get(opponent)
+        return next((r for r in self.results if prior and rivals.alike(prior, r.study.prior)), None)
 
     @cached_property
     def posteriors(self) -> dict[str, Distribution]:
@@ -81,12 +83,12 @@ class Findings:
 
     @property
     def sceptic_in_words(self) -> str:
-        assert self.hope and self._doubt
+        assert self.hope is not None
         null, hoped_for = map(self.study.measure.exactly, self.hope)
         expected = "no effect" if self.hope[0] == self.study.quantity.no_effect else null
         side = "more" if self.hope[1] > self.hope[0] else "less"
         arms = ", says nothing of either arm's rate," * isinstance(self.study.prior, Difference)
-        tail = self._doubt.sf(self.hope[1])  # It is 5%, unless a bound cuts it off.
+        tail = self.opposition["Sceptic"].sf(self.hope[1])  # It is 5%, unless a bound cuts it off.
         doubt = f"gives a {min(tail, 1 - tail):.0%} chance to a value of {hoped_for} or {side}"
         return f"a sceptic whose prior is centred on {expected}{arms} and {doubt}"
 

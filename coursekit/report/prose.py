@@ -182,7 +182,8 @@ def _other_priors(found: Findings) -> list[str]:
         parts = [f"{decision} is the same under {tried} tried."]
         if not rule.meets(main.chance):
             highest = rule.percent(max(result.chance for result in others))
-            both = " (they include a sceptic's and an enthusiast's)" if found.sceptic else ""
+            opposed = found.sceptic and found.enthusiast
+            both = " (they include a sceptic's and an enthusiast's)" if opposed else ""
             parts.append(f"The most favourable of them{both} gives a chance of {highest}.")
     if rule and (sceptic := found.sceptic) and any(rule.meets(r.chance) for r in found.results):
         verb = "would convince" if rule.meets(sceptic.chance) else "would not convince"
@@ -308,7 +309,7 @@ def _sensitivity_methods(found: Findings) -> str:
         return ""
     choices = counted(len(found.results) - 1, "other choice")
     text = f"Sensitivity was assessed under {choices} of prior"
-    if found.sceptic:
+    if found.sceptic and found.enthusiast:
         text += ", with a sceptic and an enthusiast as in Spiegelhalter, Freedman and Parmar (1994)"
     if _what_tips(found):
         tips = "the criterion is just met" if found.rule else "the 95% interval reaches no effect"

@@ -62,10 +62,8 @@ def _neat(quantity: Quantity, centre: float, sd: float) -> Distribution:
     return normal(quantity, _short(centre, sd), _short(sd))
 
 
-def sceptic_and_enthusiast(
-    quantity: Quantity, null: float, hoped_for: float
-) -> dict[str, Distribution]:
-    """Each is centred on one of the two values, and gives 5% to going beyond the other.
+def opposition(quantity: Quantity, null: float, hoped_for: float) -> dict[str, Distribution]:
+    """A sceptic and an enthusiast, each centred on one value and giving 5% to passing the other.
 
     See Spiegelhalter, Freedman and Parmar (1994), https://doi.org/10.2307/2983527.
     """
@@ -75,12 +73,12 @@ def sceptic_and_enthusiast(
 
 
 def to_try(
-    study: Describer, alternatives: dict[str, Distribution], opposition: dict[str, Distribution]
+    study: Describer, alternatives: dict[str, Distribution], opponents: dict[str, Distribution]
 ) -> Iterator[Rival]:
     """The author's alternatives, then each automatic rival that repeats none of their priors."""
     # The automatic rivals do not depend on the author's, so no alternative can displace one.
     named = list(alternatives.items())
-    for name, prior in (opposition | _for_the_quantity(study)).items():
+    for name, prior in (opponents | _for_the_quantity(study)).items():
         if not any(alike(prior, other) for other in [study.prior, *(p for _, p in named)]):
             taken = name.casefold() in map(str.casefold, alternatives)
             named.append((f"{name} (automatic)" if taken else name, prior))

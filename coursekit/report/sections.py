@@ -159,8 +159,8 @@ def _answers(found: Findings) -> Table:
         caption += f" Each row changes the prior for {study.main.title}, unless it names another."
     if found.reference:
         caption += " The last row has no prior, and its interval is a confidence interval."
-    if found.alternatives:
-        caption += f" The author chose the first {len(found.alternatives) + 1}."
+    if answered := found.alternatives.keys() - found.refusals:
+        caption += f" The author chose the first {len(answered) + 1}."
     return Table(caption, header, rows)
 
 

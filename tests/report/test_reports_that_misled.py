@@ -375,3 +375,13 @@ def test_a_tipping_point_is_found_far_from_a_lopsided_likelihood():
     study = ck.TwoArms(treated=S(0, 50), control=S(9, 50))
     report = ck.justify(study, prior=ck.LogNormal(0, 1), threshold=1)
     assert "only just accept" in report.plain
+
+
+def test_a_prior_that_draws_cannot_answer_for_is_not_counted_as_tried():
+    prior = ck.Normal(0, 1.5)
+    draws = ck.Draws(ck.Normal(0, 1).rvs((4, 1000), 1), prior=prior)
+    others = {"Far": ck.Normal(-20, 0.1), "Near": ck.Normal(0, 1.2)}
+    text = words(ck.justify(draws, prior=prior, threshold=0, hoped_for=3, alternatives=others))
+    assert "might give another answer: far; enthusiast." in text
+    assert "The author chose the first 2." in text
+    assert "an enthusiast" not in text
