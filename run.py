@@ -60,6 +60,8 @@ def main(arguments: list[str]) -> int:
     uv_run = [find_uv(), "run", where, "--no-default-groups", "--group", group]
     if arguments[0] in ("book", "test"):  # Their dozens of kernels may not cache their imports.
         uv_run.append("--compile-bytecode")
+    if arguments[0] == "test":  # Each core already has a worker.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for step in steps:
         if status := subprocess.run([*uv_run, *step, *arguments[1:]], cwd=ROOT).returncode:
             return status

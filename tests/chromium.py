@@ -8,11 +8,12 @@ from playwright.sync_api import sync_playwright
 WIDE = {"width": 1366, "height": 900}
 NARROW = {"width": 390, "height": 844}
 UNFOLD = "document.querySelectorAll('article details').forEach(d => d.open = true)"
-MISSING = "Chromium is not on PATH. On Debian: apt-get install chromium"
+MISSING = "Chromium is not on PATH. On Debian: apt-get install chromium-headless-shell"
 
 
 def find():
-    names = ("chromium", "google-chrome", "chromium-browser", "chrome")
+    # The headless shell comes first, since it opens a page in half the time.
+    names = ("chromium-headless-shell", "chromium", "google-chrome", "chromium-browser", "chrome")
     return next(filter(None, map(shutil.which, names)), None)
 
 

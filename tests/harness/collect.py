@@ -10,10 +10,12 @@ from nbval.plugin import IPyNbCell, IPyNbFile, find_metadata_tags
 from _ext.lesson import ROOT, Lesson, blocks
 from tests.harness.prose import alt_text
 
-# Tracebacks are kept short so that a failure reads as its message.
+# Tracebacks are kept short so that a failure reads as its message. jsonschema is denied its
+# optional checker of URLs, which would take each kernel over a second to import.
 SET_UP = f"""\
 import sys as _sys
 _sys.path.append({str(ROOT)!r})
+_sys.modules["rfc3987_syntax"] = None
 from tests.harness import in_kernel as _harness
 %xmode Plain
 """
