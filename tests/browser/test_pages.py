@@ -73,6 +73,8 @@ def test_it_renders_fits_and_is_accessible(open_page, name):
     assert page.locator(".math:not(:has(mjx-container)), mjx-merror").all_text_contents() == []
     assert page.locator("mjx-mtext[style*='red']").count() == 0, "A TeX command is unknown."
     page.evaluate(DROP_REPEATS)
+    # Every page has the same links in its sidebar, so the front page answers for them.
+    context = {"exclude": [] if name == "index.html" else [".bd-docs-nav li:not(.current)"]}
     for viewport, theme in [(WIDE, "light"), (NARROW, "dark")]:
         page.set_viewport_size(viewport)
         page.emulate_media(color_scheme=theme)
@@ -80,7 +82,7 @@ def test_it_renders_fits_and_is_accessible(open_page, name):
         settle(page)
         assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
         # Preloading would fetch the stylesheets, which a file:// page may not do.
-        results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+        results = Axe().run(page, context, {"resultTypes": ["violations"], "preload": False})
         assert results.violations_count == 0, f"{theme}: {results.generate_report()}"
     page.set_viewport_size({**NARROW, "width": SMALLEST_PHONE})
     assert page.evaluate("document.documentElement.scrollWidth") <= SMALLEST_PHONE
