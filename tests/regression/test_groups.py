@@ -236,3 +236,25 @@ def test_nearly_identical_predictors_can_be_replicated():
     )
     gaps = study.replicate(200, seed=1) - study.sample.outcomes
     assert gaps.std() == approx(2**0.5 * study.posterior("sigma").median(), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("name", "prior"),
+    [
+        ("cluster_sd", ck.HalfNormal(0.1)),
+        ("cluster_sd", ck.LogNormal(3, 0.1)),
+        ("sigma", ck.Beta(2, 2, lower=2, upper=4)),
+        ("intercept", ck.Normal(10, 0.1)),
+        ("intercept", ck.Normal(0, 5)),
+        ("intercept", ck.Normal(100, 5)),
+    ],
+)
+def test_a_refit_that_starts_from_another_equals_a_fresh_one(name, prior):
+    table, groups = pupils().eval("arm = school % 2"), {"cluster": "school"}
+    groups |= {"cluster_sd": ck.HalfNormal(3)}
+    first = fit(table, **groups)
+    before = first.posterior("arm").interval()
+    fresh = fit(table, **groups | {name: prior}).posterior("arm").interval()
+    assert fresh != approx(before, abs=0.002)
+    refit = first._with_priors({name: prior}).posterior("arm").interval()
+    assert refit == approx(fresh, abs=2e-4)
