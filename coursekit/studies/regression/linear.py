@@ -87,19 +87,20 @@ class SufficientStatistics:
         if self.levels == 1:
             products += (1 / spreads @ self.between).reshape(products.shape)
         if self.levels == 2:
-            more, log_more = self._nested(variance, sds[:, 1], sds[:, 2])
-            products += more
-            log_size += log_more
+            pairs, pair = np.unique(variance + 1j * sds[:, 2] ** 2, return_inverse=True)
+            outer_sds, outer_sd = np.unique(sds[:, 1], return_inverse=True)
+            variances = pairs.real[:, None] / self.sizes + pairs.imag[:, None]
+            more, log_more = self._nested(1 / variances, outer_sds)
+            products += more[pair, outer_sd]
+            log_size += log_more[pair, outer_sd]
         return products, log_size
 
-    def _nested(self, variances: Array, outer_sds: Array, inner_sds: Array) -> tuple[Array, Array]:
-        """The same split one level up.
+    def _nested(self, weights: Array, outer_sds: Array) -> tuple[Array, Array]:
+        """The same split one level up, for each row of the clusters' weights and each outer SD.
 
         Within an outer group, clusters depart from their weighted mean. That mean is independent
         of the departures, and its variance is one over the total weight, plus the outer SD squared.
         """
-        pairs, pair = np.unique(variances + 1j * inner_sds**2, return_inverse=True)
-        weights = 1 / (pairs.real[:, None] / self.sizes + pairs.imag[:, None])
         # Taking out the unweighted means first keeps the digits of the subtraction below.
         centres = (
             np.add.reduceat(self.cluster_means, self.starts) / np.bincount(self.outer)[:, None]
@@ -109,11 +110,10 @@ class SufficientStatistics:
         weight = np.add.reduceat(weights, self.starts, axis=1)[:, None, :]
         totals = np.add.reduceat(weighted, self.starts, axis=2)
         within = weighted @ centred - (totals / weight) @ totals.mT
-        means, weight = (centres.T + totals / weight)[pair], weight[pair]
-        inflation = 1 + weight * outer_sds[:, None, None] ** 2
-        products = (means * (weight / inflation)) @ means.mT
-        products += within[pair]
-        return products, np.log(inflation).sum(axis=(1, 2))
+        means = (centres.T + totals / weight)[:, None]
+        inflation = 1 + weight * outer_sds[:, None] ** 2
+        between = (means * (weight / inflation)[:, :, None, :]) @ means.mT
+        return within[:, None] + between, np.log(inflation).sum(axis=2)
 
     def solve(
         self, centres: Array, precisions: Array, sds: Array, wanted: slice | list[int] = slice(None)
@@ -145,7 +145,9 @@ class SufficientStatistics:
         """Solve for one coefficient, a few rows of SDs at a time, which bounds the memory."""
         groups = len(self.starts) + len(self.outer) // 10
         step, parts = 1_000_000 // (len(self.within) * (len(self.within) + groups)) + 1, []
-        order = np.lexsort([sds[:, -1], sds[:, 0]])  # Rows that share these share most of the work.
+        # Rows that differ only in the outer SD share most of the work, so they are kept together.
+        order = np.lexsort([sds[:, -1], sds[:, 0]])
+        step += -step % len(np.unique(sds[:, 1])) if self.levels == 2 else 0
         for at in range(0, len(sds), step):
             progress.step()
             parts.append(self.solve(centres, precisions, sds[order[at : at + step]], [index]))

@@ -32,7 +32,7 @@ from coursekit.studies.regression.linear import (
 from coursekit.validate import Array
 
 # For one, two and three SDs: the nodes to start each with, and the tolerance.
-USUAL = [(49, Tolerance()), (33, Tolerance(0.02, 1e-8)), (19, Tolerance(0.1, 1e-6))]
+USUAL = [(49, Tolerance()), (27, Tolerance(0.02, 1e-8)), (19, Tolerance(0.1, 1e-6))]
 MOST_NODES = 250_000
 
 
