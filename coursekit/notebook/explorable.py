@@ -15,7 +15,7 @@ import numpy as np
 from coursekit.notebook import book
 from coursekit.notebook.axis import number
 from coursekit.notebook.panel import Panel
-from coursekit.notebook.svg import STYLES
+from coursekit.notebook.svg import stylesheet
 
 MOST_STATES = 2000
 MOST_KILOBYTES = 200
@@ -96,7 +96,7 @@ class Explorable:
             return {"text/plain": sentence, "text/html": self.page}
         # Written out because ipywidgets 7, which Colab has, offers no method that returns it.
         view = {"version_major": 2, "version_minor": 0, "model_id": widget(self).model_id}
-        still = STYLES + _figure(fragments) + _sentence(sentence) + _NO_WIDGETS
+        still = stylesheet() + _figure(fragments) + _sentence(sentence) + _NO_WIDGETS
         return {"text/plain": sentence, "text/html": still, WIDGET_TYPE: view}
 
 
@@ -172,7 +172,7 @@ def widget(explorable: Explorable) -> widgets.VBox:
     reset = widgets.Button(description="Reset")
     reset.on_click(restart)
     show(*explorable.first)
-    styles = widgets.HTML(STYLES, layout={"display": "none"})
+    styles = widgets.HTML(stylesheet(), layout={"display": "none"})
     return widgets.VBox([*sliders, reset, figure, sentence, *explorable.controls(sliders), styles])
 
 

@@ -149,7 +149,7 @@ class Panel:
         return f"<Panel: {self._describe()}>"
 
     def _repr_html_(self) -> str:
-        return layout.STYLES + "".join(self.fragments())
+        return layout.stylesheet() + "".join(self.fragments())
 
     def _describe(self) -> str:
         axes = " against ".join(axis.label for axis in (self._y, self._x) if axis.label)

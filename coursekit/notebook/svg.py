@@ -1,6 +1,7 @@
 """A panel as HTML. Only the plot area is SVG, so its text stays legible at any width."""
 
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from pathlib import Path
 
@@ -15,9 +16,6 @@ from coursekit.notebook.style import PALETTE
 
 # The plot area's own units: fine enough that whole numbers draw a smooth curve.
 WIDTH, HEIGHT = 3000, 1500
-STYLESHEET = Path(__file__).with_name("explorable.css")
-# For a notebook, which has no other way to load them.
-STYLES = f"<style>{STYLESHEET.read_text(encoding='utf-8')}</style>"
 
 LineStyle = str | tuple[float, tuple[float, ...]]
 
@@ -91,6 +89,15 @@ def _simplified(points: NDArray) -> NDArray:
     line = Polyline(points)
     line.simplify_threshold = 0.8
     return np.asarray(line.cleaned(simplify=True).vertices)[:-1]  # The last only says "stop".
+
+
+STYLESHEET = Path(__file__).with_name("explorable.css")
+
+
+@cache
+def stylesheet() -> str:
+    """The styles, for a notebook, which has no other way to load them."""
+    return f"<style>{STYLESHEET.read_text(encoding='utf-8')}</style>"
 
 
 def panel(x: PanelAxis, y: PanelAxis, marks: list[Mark], title: str, description: str) -> list[str]:

@@ -13,7 +13,7 @@ from coursekit.core.families import Beta
 from coursekit.core.priors import as_distribution
 from coursekit.core.quantity import Quantity
 from coursekit.report.describers import describer
-from coursekit.report.describers.base import Describer, Unknown
+from coursekit.report.describers.base import Describer, Unknown, is_beyond
 from coursekit.report.describers.designs import Aims, PlanDescriber
 from coursekit.report.words import MISSING, Words, percent, stated
 from coursekit.studies.designs.design import Design
@@ -128,16 +128,12 @@ class Rule(NamedTuple):
         return percent(probability, near=self.certainty)
 
     def holds_at(self, value: float | None) -> bool:
-        return _is_beyond(value, self.claim, self.threshold)
+        return is_beyond(value, self.claim, self.threshold)
 
     def null(self, quantity: Quantity) -> float:
         """What a doubter expects: no effect, unless there is no such value or it would pass."""
         nothing = quantity.no_effect
         return self.threshold if nothing is None or self.holds_at(nothing) else nothing
-
-
-def _is_beyond(value: float | None, claim: Claim, threshold: float) -> bool:
-    return value is not None and (value > threshold if claim == "above" else value < threshold)
 
 
 def rule(
@@ -169,7 +165,7 @@ def rule(
     )
     for limit in found.thresholds:
         _require_possible(subject, "threshold", limit)
-    lenient = [x for x in found.thresholds if _is_beyond(quantity.no_effect, found.claim, x)]
+    lenient = [x for x in found.thresholds if is_beyond(quantity.no_effect, found.claim, x)]
     if lenient and not non_inferiority:
         raise _wrong_sign(quantity, found.claim, lenient[0])
     if non_inferiority and not lenient:
@@ -226,7 +222,7 @@ def hope(
         raise TypeError(
             f"A {subject.quantity.kind} has no 'no effect', so hoped_for= needs threshold=."
         )
-    if value == null or (rule and not _is_beyond(value, rule.claim, null)):
+    if value == null or (rule and not is_beyond(value, rule.claim, null)):
         side = rule.claim if rule else "other than"
         raise ValueError(
             f"hoped_for is {show(value)}, but it must be {side} {show(null)}: it is the value that "

@@ -16,7 +16,7 @@ from coursekit.core.quantity import Quantity
 from coursekit.report.code import Summaries
 from coursekit.report.words import PER_UNIT, Measure, Words, capitalised, measure
 from coursekit.studies.regression.regression import Regression
-from coursekit.validate import Array, show, to_precision
+from coursekit.validate import Array, Claim, show, to_precision
 
 NAMES = {"proportion": "rate", "risk difference": "difference", "amount": "value"}
 Role = Literal["main", "arm", "baseline", "intercept", "covariate", "sd"]
@@ -308,3 +308,7 @@ def _average_risks(ratios: Array, baseline: float, spread: float) -> Array:
     reach = 750 + offsets[-1]
     centre = scipy.optimize.brentq(lambda centre: risk(centre) - baseline, -reach, reach)
     return np.array([risk(centre + math.log(max(ratio, 1e-300))) for ratio in ratios])
+
+
+def is_beyond(value: float | None, claim: Claim, threshold: float) -> bool:
+    return value is not None and (value > threshold if claim == "above" else value < threshold)

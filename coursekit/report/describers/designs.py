@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from coursekit import validate
 from coursekit.report.code import Reading, Summaries
-from coursekit.report.describers.base import Describer, Unit
+from coursekit.report.describers.base import Describer, Unit, is_beyond
 from coursekit.report.describers.two_arms import ArmPriorsDescriber
 from coursekit.studies.designs.normal import NormalPlan
 from coursekit.studies.designs.plan import Baselines, DesignPrior, Given, Plan, Truth, Worst
@@ -37,8 +37,7 @@ def _checked_power_at(plan: Plan, given: Given) -> Truth:
     if truth.value.ndim:
         raise TypeError(f"power_at is {given!s}. Give one true value.")
     value = float(f"{truth.value:.12g}")
-    claim_holds = value > plan.threshold if plan.claim == "above" else value < plan.threshold
-    if not claim_holds:
+    if not is_beyond(value, plan.claim, plan.threshold):
         raise ValueError(
             f"power_at makes the {plan.quantity.kind} {show(value)}, where the claim is false. "
             f"Power is the chance of passing when it is {plan.claim} {show(plan.threshold)}."

@@ -275,12 +275,12 @@ class LinearEvidence(RegressionEvidence):
         precisions: Array,
         sd_priors: list[Distribution],
         quantity: Quantity,
-        similar: RegressionEvidence | None,
+        similar: "LinearEvidence | None",
     ) -> None:
         self._quantity = quantity
         self.sums, self.names, self.rows, self._sd_priors = sums, names, sums.rows, sd_priors
         priors = dict(zip(names[len(centres) :], sd_priors, strict=True))
-        near = similar._search if isinstance(similar, LinearEvidence) else None
+        near = similar._search if similar else None
         self._search: GridSearch = GridSearch(sums, centres, precisions, priors, near)
         base = self._search.base
         best = base.log_shares.argmax()

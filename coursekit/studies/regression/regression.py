@@ -106,7 +106,6 @@ class Regression:
     """
 
     _similar: RegressionEvidence | None = None  # a fit with other priors, to start from
-    _sums: SufficientStatistics | None = None  # kept for fits with other priors
 
     def __init__(
         self,
@@ -244,15 +243,15 @@ class Regression:
             offsets = self.log_exposures if self.family.name == "count" else None
             glm = GLM(self._design, outcomes, offsets, self.sample.clusters, centres, precisions)
             return GLMEvidence(glm, names, sds, self.quantity, self._similar)
-        if self._sums is None:
-            self._sums = SufficientStatistics(self._design, outcomes, self.sample.groups)
-        sums = self._sums
+        near = self._similar if isinstance(self._similar, LinearEvidence) else None
+        groups = self.sample.groups
+        sums = near.sums if near else SufficientStatistics(self._design, outcomes, groups)
         if (sums.within_sd if sums.within_df else sums.spread) <= 1e-7 * outcomes.std():
             raise ValueError(
                 f"Column {self.outcome!r} is fixed exactly by the predictors and clusters, which "
                 "leaves no residual spread. Check that none of them is a copy of it."
             )
-        return LinearEvidence(sums, names, centres, precisions, sds, self.quantity, self._similar)
+        return LinearEvidence(sums, names, centres, precisions, sds, self.quantity, near)
 
     def evidence(self) -> RegressionEvidence:
         """The effect's likelihood, for ``update``, ``compare`` and the rest.

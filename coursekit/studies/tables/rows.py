@@ -201,12 +201,7 @@ def read_workbook(path: Path, sheet: str | None) -> Rows:
 @contextmanager
 def open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(part.file_size for part in archive.infolist()) / 1e6
-            limits.refuse_over(limits.MAX_UNPACKED_MB, unpacked, "it unpacks to", "MB")
-            for part in archive.infolist():
-                if "worksheets/" in part.filename:
-                    _refuse_far_cell(archive.read(part))
+        _refuse_large_workbook(path)
         with CalamineWorkbook.from_path(path) as book:
             yield book
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -214,6 +209,16 @@ def open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
             f"this is not a readable .xlsx workbook ({error}). Remove any password, "
             "and save it again as .xlsx or CSV."
         ) from None
+
+
+def _refuse_large_workbook(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        parts = archive.infolist()
+        unpacked = sum(part.file_size for part in parts) / 1e6
+        limits.refuse_over(limits.MAX_UNPACKED_MB, unpacked, "it unpacks to", "MB")
+        for part in parts:
+            if "worksheets/" in part.filename:
+                _refuse_far_cell(archive.read(part))
 
 
 def _refuse_far_cell(xml: bytes) -> None:
